@@ -1,0 +1,1 @@
+"""Validates fleet CSV deliveries and loads them into SQL."""

@@ -1,0 +1,75 @@
+"""The `FLEET_*` environment variables."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fleet_pipeline.errors import SetupError
+
+DEFAULT_MAX_FILE_BYTES = 4 * 1024**3
+SQLITE_PREFIX = "sqlite:///"
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str = field(repr=False)
+    storage_url: str = field(repr=False)
+    azure_credential: str | None = field(default=None, repr=False)
+    settle_seconds: float | None = None
+    """None leaves the choice to the kind of storage."""
+    max_file_bytes: int = DEFAULT_MAX_FILE_BYTES
+    smtp_url: str | None = field(default=None, repr=False)
+    mail_from: str = "fleet-pipeline@localhost"
+    webhook_url: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        """Read the settings, with every path made absolute."""
+        given = {
+            name.removeprefix("FLEET_"): value.strip()
+            for name, value in environment.items()
+            if name.startswith("FLEET_") and value.strip()
+        }
+        home = _absolute(given.get("HOME", ".fleet"))
+        database_url = given.get("DATABASE_URL", f"{SQLITE_PREFIX}{home / 'fleet.db'}")
+        if database_url.startswith(SQLITE_PREFIX) and ":memory:" not in database_url:
+            database_url = f"{SQLITE_PREFIX}{_absolute(database_url.removeprefix(SQLITE_PREFIX))}"
+        storage_url = given.get("STORAGE_URL", str(home / "storage"))
+        return cls(
+            home=home,
+            database_url=database_url,
+            storage_url=storage_url if "://" in storage_url else str(_absolute(storage_url)),
+            azure_credential=given.get("AZURE_CREDENTIAL"),
+            settle_seconds=_amount(given, "SETTLE_SECONDS"),
+            max_file_bytes=int(_amount(given, "MAX_FILE_BYTES") or DEFAULT_MAX_FILE_BYTES),
+            smtp_url=given.get("SMTP_URL"),
+            mail_from=given.get("MAIL_FROM", cls.mail_from),
+            webhook_url=given.get("WEBHOOK_URL"),
+        )
+
+    def locations(self) -> dict[str, str]:
+        """The resolved locations as variables, for a child process that may start in another folder."""
+        return {
+            "FLEET_HOME": str(self.home),
+            "FLEET_DATABASE_URL": self.database_url,
+            "FLEET_STORAGE_URL": self.storage_url,
+        }
+
+
+def _absolute(path: str) -> Path:
+    return Path(path).expanduser().absolute()
+
+
+def _amount(given: Mapping[str, str], name: str) -> float | None:
+    if name not in given:
+        return None
+    try:
+        amount = float(given[name])
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < math.inf:
+        raise SetupError(f"FLEET_{name} must be a number, zero or more, not {given[name]!r}.")
+    return amount

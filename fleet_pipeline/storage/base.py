@@ -1,0 +1,96 @@
+"""What every kind of landing zone offers.
+
+Any method may raise `Outage` (worth retrying) or `SetupError` (wrong address, refused login,
+missing container). Names use `/` between folders.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+
+class FileChanged(Exception):
+    """The file is gone, or is no longer the version that was asked for."""
+
+
+class FileExists(Exception):
+    """The name is taken. Nothing in a landing zone is ever overwritten."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file at a container's root."""
+
+    name: str
+    version: str
+    """Changes whenever the content may have: an ETag, a generation. At most 100 characters."""
+    size: int
+    arrived_at: datetime
+    """Orders the files of a drop."""
+    quiet_seconds: float
+    """For how long it has not been written to."""
+
+
+class Container(ABC):
+    """One sender's folder, container or bucket prefix."""
+
+    name: str
+
+    @property
+    @abstractmethod
+    def location(self) -> str:
+        """Where people find it: a path or a URL, with no secret in it."""
+
+    @abstractmethod
+    def create(self) -> None:
+        """Make the container unless it is there."""
+
+    @abstractmethod
+    def list_root(self) -> Iterator[Entry]:
+        """The files at the root. The cost does not depend on what subfolders hold."""
+
+    @abstractmethod
+    def download(self, name: str, target: Path, version: str | None = None) -> None:
+        """Write the whole file, and only that version of it, to `target`, or raise `FileChanged`."""
+
+    @abstractmethod
+    def borrow(self, name: str) -> AbstractContextManager[Path]:
+        """A local path from which to read a file that nobody else writes, or `FileChanged`."""
+
+    @abstractmethod
+    def upload(self, name: str, source: Path, metadata: Mapping[str, str] | None = None) -> str:
+        """Store a copy, durably and all at once, and return its version; or raise `FileExists`."""
+
+    @abstractmethod
+    def adopt(self, name: str, source: Path) -> None:
+        """Like `upload`, for a file in `Storage.scratch` that is not written again, so needs no copy."""
+
+    @abstractmethod
+    def copy(
+        self, source: "Container", source_name: str, name: str, metadata: Mapping[str, str] | None = None
+    ) -> None:
+        """Like `upload`, from a file of this storage that nobody else writes, or `FileChanged`."""
+
+    @abstractmethod
+    def label(self, name: str, version: str, metadata: Mapping[str, str]) -> str:
+        """Show `metadata` in listings where the storage can. Returns the version that the file then has."""
+
+    @abstractmethod
+    def delete(self, name: str, version: str | None = None) -> None:
+        """Remove the file, unless it is gone already or is no longer that version."""
+
+
+class Storage(ABC):
+    settle_seconds: float
+    """The quiet time that closes a batch where no setting gives one."""
+
+    @abstractmethod
+    def container(self, name: str) -> Container:
+        """The container of that name, whether or not it exists yet."""
+
+    @abstractmethod
+    def scratch(self) -> AbstractContextManager[Path]:
+        """An empty local folder out of senders' reach, removed afterwards, also after a crash."""
