@@ -1,0 +1,54 @@
+"""What the object stores have in common."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from fleet_pipeline.storage.base import Container, Storage
+from fleet_pipeline.storage.scratch import scratch_folder
+
+# Both stores allow 8 KiB, names included.
+MAX_METADATA_BYTES = 7000
+MAX_VALUE_LENGTH = 1000
+_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
+
+
+class CloudStorage(Storage):
+    settle_seconds = 30.0
+    has_upload_urls = False
+
+    def __init__(self, scratch_parent: Path) -> None:
+        self._scratch_parent = scratch_parent
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        return scratch_folder(self._scratch_parent)
+
+
+class CloudContainer(Container):
+    def __init__(self, storage: Storage, name: str) -> None:
+        self.name = name
+        self._storage = storage
+
+    @contextmanager
+    def borrow(self, name: str) -> Iterator[Path]:
+        with self._storage.scratch() as folder:
+            path = folder / "borrowed.csv"
+            self.download(name, path)
+            yield path
+
+    def adopt(self, name: str, source: Path) -> None:
+        self.upload(name, source)
+
+
+def fit_metadata(metadata: Mapping[str, str] | None) -> dict[str, str]:
+    """Names become identifiers and values one short line of ASCII, since they travel as HTTP headers."""
+    fitted = {}
+    for name, value in (metadata or {}).items():
+        room = min(MAX_VALUE_LENGTH, MAX_METADATA_BYTES // len(metadata or {}) - len(name))
+        line = " ".join(value.translate(_PUNCTUATION).split())[: room + 1]
+        text = re.sub(r"[^ -~]", lambda found: ascii(found[0])[1:-1], line)
+        fitted[re.sub(r"^\d|\W", "_", name, flags=re.ASCII)] = (
+            text if len(text) <= room else text[: room - 3] + "..."
+        )
+    return fitted
