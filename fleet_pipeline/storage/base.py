@@ -76,7 +76,10 @@ class Container(ABC):
 
     @abstractmethod
     def label(self, name: str, version: str, metadata: Mapping[str, str]) -> str:
-        """Show `metadata` in listings where the storage can. Returns the version that the file then has."""
+        """Show `metadata` in listings where the storage can. Returns the version that the file then has.
+
+        A file that is gone or is no longer that version is left alone, and `version` is returned.
+        """
 
     @abstractmethod
     def delete(self, name: str, version: str | None = None) -> None:

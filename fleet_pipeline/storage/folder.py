@@ -62,10 +62,10 @@ class FolderContainer(Container):
 
     def list_root(self) -> Iterator[Entry]:
         with self._explaining("list"), self._root() as folder:
-            names = _names_in(folder)
+            names = files.names_in(folder)
             if leftovers := [n for n in names if files.REMOVAL.fullmatch(n) or PARTIAL.fullmatch(n)]:
                 self._mend(folder, leftovers)
-                names = _names_in(folder)
+                names = files.names_in(folder)
             entries = [_entry(folder, name) for name in names if not PARTIAL.fullmatch(name)]
         return (entry for entry in entries if entry)
 
@@ -217,10 +217,6 @@ class FolderContainer(Container):
 
 def _not_a_folder(path: Path) -> SetupError:
     return SetupError(f"{path} must be a folder, not a file or a symbolic link. Move it away.")
-
-
-def _names_in(folder: int) -> list[bytes]:
-    return sorted(map(os.fsencode, os.listdir(folder)))
 
 
 def _entry(folder: int, name: bytes) -> Entry | None:

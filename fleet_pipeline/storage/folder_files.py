@@ -74,6 +74,10 @@ def open_regular_file(folder: int, name: bytes) -> int:
     return file
 
 
+def names_in(folder: int) -> list[bytes]:
+    return sorted(map(os.fsencode, os.listdir(folder)))
+
+
 def current_version(folder: int, name: bytes) -> str | None:
     """None unless a regular file has that name."""
     try:
@@ -114,7 +118,7 @@ def finish_removal(folder: int, aside: bytes) -> None:
     meant = REMOVAL.fullmatch(aside)
     assert meant
     with suppress(FileNotFoundError, NotADirectoryError), closing(open_folder(aside, folder)) as inside:
-        for name in map(os.fsencode, os.listdir(inside)):
+        for name in names_in(inside):
             is_meant = current_version(inside, name) == meant["version"].decode()
             if is_meant and not is_being_written(inside, name):
                 os.unlink(name, dir_fd=inside)

@@ -86,7 +86,9 @@ class GcsContainer(CloudContainer):
 
     def download(self, name: str, target: Path, version: str | None = None) -> None:
         with self._existing(name, version) as blob, target.open("wb") as file:
-            blob.download_to_file(file, raw_download=True, if_generation_match=blob.generation, **PATIENCE)
+            self._storage.bucket.blob(blob.name).download_to_file(
+                file, raw_download=True, if_generation_match=blob.generation, **PATIENCE
+            )
 
     def upload(self, name: str, source: Path, metadata: Mapping[str, str] | None = None) -> str:
         with self._creating(name, metadata) as blob:
