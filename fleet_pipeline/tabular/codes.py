@@ -1,0 +1,40 @@
+"""Every code that reading a file can give, with what it means and how to fix it."""
+
+CODES: dict[str, str] = {
+    "empty_file": "The file has no bytes. Send it again; a file with no rows still needs its header.",
+    "file_too_large": "The file is over the size limit. Split it into smaller files.",
+    "excel_file": "The file is a workbook, whatever its name says. Save it as CSV UTF-8.",
+    "zip_file": "The file is a zip archive. Unpack it and send the CSV file itself.",
+    "gzip_file": "The file is compressed with gzip. Unpack it and send the CSV file itself.",
+    "binary_file": "The file is not text, or is UTF-16 without a byte-order mark. Save it as CSV UTF-8.",
+    "unreadable_text": "The file is damaged, or is not all UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.",
+    "no_header": "None of the first rows names a known column. Add the header row.",
+    "rows_above_header": "A data row stands above the header, as after sorting a sheet. Move the header up.",
+    "too_many_columns": "The file has more than 1,000 columns. Leave out those that are not needed.",
+    "missing_column": "The header lacks a required column. Add it, or correct its name.",
+    "repeated_column": "The header has the same name more than once. Keep one of those columns.",
+    "misnamed_column": "An unknown column has nearly the name of an absent one. Rename it or remove it.",
+    "unknown_column": "A warning: the column is not known, and its values were ignored.",
+    "row_too_long": "A row is longer than 1 MiB. Look for a quote that is never closed, or missing line ends.",
+    "unclosed_quote": "The file ends inside a quoted value. Close the quote, or send the whole file again.",
+    "stray_quote": "A quote opens a value that takes in the rows below it. Close the quote or remove it.",
+    "wrong_cell_count": (
+        "The row has too few or too many cells. Give every column a cell, and put quotes around a value "
+        "that holds the separator."
+    ),
+    "missing_value": "A required cell is empty. Fill it in.",
+    "too_long": "The text has more characters than its column allows. Shorten it.",
+    "invalid_text": "The text holds a NUL character. Remove it.",
+    "invalid_timestamp": "The value is not a date and time that exists. Write it like 2027-01-31 08:00.",
+    "invalid_date": "The value is not a date that exists, or has a time of day. Write it like 2027-01-31.",
+    "ambiguous_date": "The order of day and month is open. Write it like 2027-01-31, or set `date_order`.",
+    "ambiguous_time": "The local time occurs twice as the clocks go back. Add its offset, or set `repeated_hour`.",
+    "nonexistent_time": "The local time is skipped as the clocks go forward. Correct it, or add its offset.",
+    "in_the_future": "The value is more than a day ahead. Check the year, and the clock of the source system.",
+    "invalid_number": "The value is not a number. Write it like 1234.5, with no unit or currency sign.",
+    "ambiguous_number": "A comma or point could mark decimals or thousands. Set `decimal_mark`.",
+    "number_too_large": "The number has more than 12 digits before the decimals. Check its value and unit.",
+    "too_many_decimals": "The number has more than 6 decimals. Round it in the export.",
+    "invalid_whole_number": "The number has decimals where a whole number is needed. Give a whole number.",
+    "invalid_boolean": "The value is not true or false. Write true/false, yes/no, y/n or 1/0.",
+}

@@ -1,0 +1,137 @@
+"""The ways in which dates and times are written, taken apart for a whole column at once.
+
+A column has few shapes, such as `00/00/0000 0:00 pm`. Each shape is matched once, which tells where its
+digits lie, and NumPy then collects the digits of all rows together.
+"""
+
+import re
+from enum import IntEnum
+from functools import cache, lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fleet_pipeline.tabular.buffers import Ints, layout, matching, present, strings, to_numpy
+
+
+class Form(IntEnum):
+    NONE = 0
+    CLEAR = 1
+    """Starts with the year, or names the month."""
+    SLASHED = 2
+    """Day and month in either order, then the year. Hyphens count as slashes."""
+    DOTTED = 3
+    SHORT = 4
+    """`27-01-31`, where even the place of the year is open."""
+
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:end]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for end in (3, None)} | {"sept": 9}
+_NAME = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
+_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?[.,]? +)?"
+_DAY = r"(?P<day>00?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>0000|00)"
+_ZONE = r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)"
+_TIME = (
+    r"(?:(?:t|,? +| at | - )(?P<hour>00?)(?::?(?P<minute>00)(?::?(?P<second>00)(?:[.,](?P<fraction>0+))?)?)?"
+    rf"(?: *(?P<half>[ap])\.?m\.?)?(?: *{_ZONE})?)?"
+)
+# Where the order is open, `day` holds the first number and `month` the second.
+_FORMS = [
+    (Form.CLEAR, rf"(?P<year>0000)[-/.](?P<month>00?)[-/.](?P<day>00?){_TIME}"),
+    (Form.CLEAR, rf"(?P<year>0000)(?P<month>00)(?P<day>00){_TIME}"),
+    (Form.CLEAR, r"(?P<year>0000)(?P<month>00)(?P<day>00)(?P<hour>00)(?P<minute>00)(?P<second>00)"),
+    (Form.SHORT, rf"(?P<day>00)-(?P<month>00?)-(?P<year>00){_TIME}"),
+    (Form.SLASHED, rf"(?P<day>00?)[-/](?P<month>00?)[-/]{_YEAR}{_TIME}"),
+    (Form.DOTTED, rf"(?P<day>00?)\. ?(?P<month>00?)\. ?{_YEAR}{_TIME}"),
+    (Form.CLEAR, rf"{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}{_TIME}"),
+    (Form.CLEAR, rf"{_NAME}[-/ ]{_DAY}(?:, *|[-/ ]){_YEAR}{_TIME}"),
+    (Form.CLEAR, rf"(?P<year>0000)[-/ ]{_NAME}[-/ ]{_DAY}{_TIME}"),
+]
+_DIGITS = {
+    "year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 6, "zone_hour": 2,
+    "zone_minute": 2,
+}  # fmt: skip
+_TRAITS = ["form", "short_year", "named_month", "half", "has_zone", "sign"]
+_SLOTS = [*_TRAITS, *(field for field, digits in _DIGITS.items() for _ in range(digits))]
+# The place of a digit that a shape lacks: past the end of any block, where a 0 is found.
+_NOWHERE = 2**30
+_UNREADABLE = (0,) * len(_TRAITS) + (_NOWHERE,) * sum(_DIGITS.values())
+_TO_SHAPE = bytes.maketrans(b"123456789", b"000000000").lower()
+_LONGEST_SHAPE = 80
+_FEW_SHAPES = 100
+
+
+class Parts:
+    """The numbers and traits of each value in a column. All are 0 for a value of no known form."""
+
+    def __init__(self, text: pa.Array) -> None:
+        if layout(text)[1].max(initial=0) >= 0x80:
+            text = pc.replace_substring_regex(text, "[\xa0\u202f]", " ")
+        offsets, data = layout(text)
+        shapes = strings(offsets, data.tobytes().translate(_TO_SHAPE), present(text))
+        distinct = shapes.dictionary_encode(null_encoding="encode")
+        self._shape = to_numpy(distinct.indices).astype(np.intp)
+        self._slots = _describe_all(distinct.dictionary)
+        self._starts = offsets[:-1].astype(np.intp)
+        self._digits = np.append(data - np.uint8(ord("0")), np.uint8(0))
+
+    def trait(self, name: str) -> Ints:
+        return self._slots[_SLOTS.index(name)].take(self._shape)
+
+    def number(self, field: str) -> Ints:
+        first = _SLOTS.index(field)
+        total = np.zeros(len(self._shape), np.int32)
+        for places in self._slots[first : first + _DIGITS[field]]:
+            total *= 10
+            if places.min(initial=_NOWHERE) < _NOWHERE:
+                total += self._digits.take(self._starts + places.take(self._shape), mode="clip")
+        return total
+
+
+def _describe_all(shapes: pa.Array) -> Ints:
+    """A row for each slot and a column for each shape."""
+    likely = present(shapes) & (np.diff(layout(shapes)[0]) <= _LONGEST_SHAPE)
+    if len(shapes) > _FEW_SHAPES:
+        # A column of free text has as many shapes as rows, and Arrow rules them out faster.
+        any_form = "|".join(re.sub(r"\?P<\w+>", "?:", pattern) for _, pattern in _FORMS)
+        likely &= matching(shapes, f"^{_WEEKDAY}(?:{any_form})$")
+    slots = np.repeat(np.array(_UNREADABLE, np.int32)[:, None], len(shapes), axis=1)
+    if likely.any():
+        slots[:, likely] = np.array([_describe(shape) for shape in shapes.filter(likely).to_pylist()]).T
+    return slots
+
+
+@lru_cache(maxsize=4096)
+def _describe(shape: str) -> tuple[int, ...]:
+    for form, pattern in _FORMS:
+        if found := _compiled(pattern).fullmatch(shape):
+            return _slots_of(form, found)
+    return _UNREADABLE
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(_WEEKDAY + pattern)
+
+
+def _slots_of(form: Form, found: re.Match[str]) -> tuple[int, ...]:
+    parts = {name: text for name, text in found.groupdict().items() if text}
+    bare_time = "hour" in parts and ":" not in found.string[found.end("hour") :][:1]
+    # A bare `8` or `830` need not be a time at all. ISO 8601 has `T08` and `T0830`.
+    if bare_time and "half" not in parts and len(parts["hour"]) == 1:
+        return _UNREADABLE
+    slots = [
+        form.value,
+        len(parts["year"]) == 2,
+        _MONTHS.get(parts.get("name", ""), 0),
+        {"a": 1, "p": 2}.get(parts.get("half", ""), 0),
+        "zone" in parts,
+        -1 if parts.get("sign") == "-" else 1,
+    ]
+    for field, digits in _DIGITS.items():
+        places = list(range(*found.span(field)))[:digits] if field in parts else []
+        missing = [_NOWHERE] * (digits - len(places))
+        slots += places + missing if field == "fraction" else missing + places
+    return tuple(slots)

@@ -1,0 +1,183 @@
+"""Finds the separator and the header in the first lines of a file."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from fleet_pipeline.tabular.cells import PADDING
+from fleet_pipeline.tabular.columns import Column
+from fleet_pipeline.tabular.faults import FileFault
+from fleet_pipeline.tabular.header import comparable
+from fleet_pipeline.tabular.records import Dialect
+from fleet_pipeline.tabular.wording import listed, shown
+
+HEAD_BYTES = 256 * 1024
+MAX_COLUMNS = 1000
+MAX_TITLE_ROWS = 50
+SAMPLE_ROWS = 25
+SEPARATORS = ",;\t"
+
+
+@dataclass(frozen=True)
+class Head:
+    dialect: Dialect
+    names: tuple[str, ...]
+    """The header's cells, without empty ones at the end. None at all in a file that has no header."""
+    title_lines: list[bytes]
+    header_lines: list[bytes]
+
+    @property
+    def lines(self) -> list[bytes]:
+        return self.title_lines + self.header_lines
+
+
+@dataclass(frozen=True)
+class _Row:
+    start: int
+    stop: int
+    separator: str
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        return [position for position, cell in enumerate(self.cells) if cell.strip(PADDING)]
+
+
+def read_head(text: bytes, columns: Sequence[Column], *, has_header: bool) -> Head:
+    """`text` is the start of the file, in UTF-8 and without a BOM."""
+    lines = _Lines(text)
+    positions = max((column.position or 0 for column in columns), default=0)
+    if not has_header:
+        return _without_header(lines, positions)
+
+    header = lines.best_header(columns) or (lines.first_wide_row(positions) if positions else None)
+    if header is None:
+        raise _no_header(lines, columns)
+    _refuse_if_too_wide(len(header.cells))
+    _refuse_rows_above(lines, header)
+    width = max(header.filled[-1] + 1, min(positions, len(header.cells)))
+    sample = lines.rows(header.separator, header.stop)
+    # One row with a separator too many may be a row whose cells have shifted. Most rows make it a habit.
+    counts = Counter(len(row.cells) for row in sample)
+    usual = [
+        count for count, rows in counts.items() if rows * 2 > len(sample) and width <= count <= MAX_COLUMNS
+    ]
+    dialect = Dialect(
+        header.separator, width, (*usual, len(header.cells)), lines.spaced([header, *sample[:1]])
+    )
+    return Head(
+        dialect, tuple(header.cells[:width]), lines.raw[: header.start], lines.raw[header.start : header.stop]
+    )
+
+
+class _Lines:
+    def __init__(self, text: bytes) -> None:
+        self.raw = text.splitlines(keepends=True)
+        filled = (number for number in range(len(self.raw)) if self.text(number).strip(PADDING + SEPARATORS))
+        self.filled = list(islice(filled, MAX_TITLE_ROWS + 1))
+        self.separators, self.first = SEPARATORS, 0
+        declared = self.filled and re.match(r'(?i) *"?sep=([,;\t|:^~])"?[,;\s]*$', self.text(self.filled[0]))
+        if declared:
+            self.separators, self.first = declared[1], self.filled.pop(0) + 1
+
+    def text(self, number: int) -> str:
+        return self.raw[number].decode(errors="ignore")
+
+    def rows(self, separator: str, start: int, limit: int = SAMPLE_ROWS) -> list[_Row]:
+        return list(islice((row for row in self._parse(separator, start) if row.filled), limit))
+
+    def _parse(self, separator: str, first: int) -> Iterator[_Row]:
+        lines = map(self.text, range(first, len(self.raw)))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        start = first
+        try:
+            for cells in reader:
+                yield _Row(start, first + reader.line_num, separator, cells)
+                start = first + reader.line_num
+        except csv.Error:
+            return
+
+    def starting_at(self, number: int) -> list[_Row]:
+        """The row that starts on a line, as each separator would split it."""
+        return [row for separator in self.separators for row in self.rows(separator, number, 1)]
+
+    def best_header(self, columns: Sequence[Column]) -> _Row | None:
+        """The first of the rows that name the most columns."""
+        wanted = {comparable(column.label) for column in columns if column.position is None}
+        best, most = None, 0
+        for number in self.filled:
+            line = comparable(self.text(number))
+            if line.count('"') % 2 == 0 and sum(name in line for name in wanted) <= most:
+                continue
+            for row in self.starting_at(number):
+                named = len(wanted.intersection(map(comparable, row.cells)))
+                # A title's lone quote can run on into the header; the header's own line then does as well.
+                if named > most or (best and named == most and best.start < row.start < best.stop):
+                    best, most = row, named
+        return best
+
+    def first_wide_row(self, positions: int) -> _Row | None:
+        """The first row that fills most of a layout's positions, which a title does not."""
+        rows = (row for number in self.filled for row in self.starting_at(number))
+        return next((row for row in rows if len(row.filled) * 2 > positions), None)
+
+    def spaced(self, rows: list[_Row]) -> bool:
+        return any(
+            self.text(row.start).count(row.separator + " ") >= max(len(row.cells) - 1, 1) for row in rows
+        )
+
+
+def _without_header(lines: _Lines, positions: int) -> Head:
+    """Every row is data, and the file is as wide as most of its first rows."""
+
+    def usual_width(separator: str) -> int:
+        counts = Counter(len(row.cells) for row in lines.rows(separator, lines.first))
+        return max(counts, key=lambda count: (counts[count], count == positions), default=max(positions, 1))
+
+    separator = max(lines.separators, key=usual_width)
+    width = usual_width(separator)
+    _refuse_if_too_wide(width)
+    dialect = Dialect(separator, width, (width,), lines.spaced(lines.rows(separator, lines.first, 1)))
+    return Head(dialect, (), lines.raw[: lines.first], [])
+
+
+def _refuse_if_too_wide(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise FileFault.of(
+            "too_many_columns",
+            f"The file has more columns than the limit of {MAX_COLUMNS:,}. Leave out those that are not needed.",
+        )
+
+
+def _refuse_rows_above(lines: _Lines, header: _Row) -> None:
+    """Sorting a sheet can move its header down, and the rows above it must not be skipped as titles."""
+    for number in (number for number in lines.filled if number < header.start):
+        for row in lines.rows(header.separator, number, 1):
+            full = len(row.cells) == len(header.cells) and len(row.filled) > max(2, len(header.filled) / 2)
+            if (
+                full
+                and re.search(r"\d", lines.text(number))
+                and lines.spaced([row]) == lines.spaced([header])
+            ):
+                raise FileFault.of(
+                    "rows_above_header",
+                    f"Line {number + 1} looks like a data row, but the header is below it, on line "
+                    f"{header.start + 1}. Move the header to the top, or remove the lines above it.",
+                )
+
+
+def _no_header(lines: _Lines, columns: Sequence[Column]) -> FileFault:
+    needed = [column.label for column in columns if column.needed] or [column.label for column in columns]
+    found = (
+        f"starts with {shown(lines.text(lines.filled[0]).strip())}"
+        if lines.filled
+        else "has only empty lines"
+    )
+    return FileFault.of(
+        "no_header",
+        f"No header row was found: the file {found}. It needs a row that names {listed(needed)}, "
+        "separated by commas, semicolons or tabs.",
+    )

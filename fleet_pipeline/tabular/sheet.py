@@ -1,0 +1,175 @@
+"""A CSV file, read in blocks."""
+
+import codecs
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fleet_pipeline.tabular import header
+from fleet_pipeline.tabular.block import Block
+from fleet_pipeline.tabular.buffers import content, strings
+from fleet_pipeline.tabular.cells import Grid, split, split_some
+from fleet_pipeline.tabular.columns import Column, Date, Number, Timestamp, Whole
+from fleet_pipeline.tabular.conventions import Conventions
+from fleet_pipeline.tabular.faults import FileFault
+from fleet_pipeline.tabular.head import HEAD_BYTES, read_head
+from fleet_pipeline.tabular.reading import WholeFile
+from fleet_pipeline.tabular.records import Piece, pieces
+from fleet_pipeline.tabular.source import MAX_FILE_BYTES, Source
+
+T = TypeVar("T")
+
+BLOCK_BYTES = 4 * 1024**2
+# Each worker holds a block in memory, and no database takes rows faster than three of them give.
+WORKERS = min(3, os.cpu_count() or 1)
+_SURVEYED = {"date": (Timestamp, Date), "number": (Number, Whole)}
+
+
+class Sheet:
+    """Raises `FileFault` for a fault of the whole file: here if its head shows it, else while reading."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        columns: Sequence[Column],
+        conventions: Conventions,
+        *,
+        max_bytes: int = MAX_FILE_BYTES,
+        has_header: bool = True,
+        block_bytes: int = BLOCK_BYTES,
+    ) -> None:
+        self.path, self.columns, self.conventions = Path(path), tuple(columns), conventions
+        self._block_bytes = block_bytes
+        self._source = Source(self.path, max_bytes)
+        try:
+            start, _ = next(self._source.chunks(HEAD_BYTES), (b"", 1))
+            self._bom = codecs.BOM_UTF8 if start.startswith(codecs.BOM_UTF8) else b""
+            self._head = read_head(start.removeprefix(self._bom), self.columns, has_header=has_header)
+        except FileFault:
+            self._source.refuse_if_binary()
+            raise
+        self._dialect = self._head.dialect
+        matched = header.match(self._head.names, self._dialect.width, self.columns)
+        self._positions = matched.positions
+        self._file = WholeFile(conventions, self._dialect.separator, self._scan, self._contains)
+
+        self.size = self._source.size
+        self.separator = self._dialect.separator
+        self.width = self._dialect.width
+        self.header = self._head.names
+        self.absent = tuple(column.name for column in self.columns if column.name not in self._positions)
+        self.warnings = matched.warnings
+
+    def blocks(self) -> Generator[Block, None, None]:
+        return self.map_blocks(lambda block: block)
+
+    def map_blocks(
+        self, work: Callable[[Block], T], progress: Callable[[float], None] | None = None
+    ) -> Generator[T, None, None]:
+        """The result of `work` on each block, in file order. No block is empty.
+
+        Parsing and `work` run on other threads, a few blocks ahead. `progress` gets the share of the file
+        that is done, on the caller's thread.
+        """
+
+        def read(grid: Grid, first_row: int) -> T:
+            cell_count = self._dialect.cell_counts[0]
+            return work(Block(grid, first_row, self.columns, self._positions, self._file, cell_count))
+
+        return self.map_grids(read, progress)
+
+    def map_grids(
+        self, work: Callable[[Grid, int], T], progress: Callable[[float], None] | None = None
+    ) -> Generator[T, None, None]:
+        """As `map_blocks`, for the untyped cells of each block and the number of its first row."""
+
+        def run(piece: Piece, first_row: Future[int], next_row: Future[int]) -> list[T]:
+            # Only splitting tells how many rows a piece has, so each piece numbers the next.
+            try:
+                grid = split(piece, self._dialect)
+                next_row.set_result(first_row.result() + len(grid))
+            except BaseException as error:
+                next_row.set_exception(error)
+                raise
+            return [work(grid, first_row.result())] if len(grid) else []
+
+        def tasks() -> Iterator[tuple[Callable[[], list[T]], float]]:
+            first_row: Future[int] = Future()
+            first_row.set_result(1)
+            for piece in self._pieces():
+                next_row: Future[int] = Future()
+                yield partial(run, piece, first_row, next_row), piece.progress
+                first_row = next_row
+
+        in_turn = ((task(), done) for task, done in tasks())
+        outcomes = in_turn if self.size <= self._block_bytes else _ahead(tasks())
+        try:
+            for results, done in outcomes:
+                yield from results
+                if progress:
+                    progress(done)
+        finally:
+            outcomes.close()
+
+    def copy_without_empty_lines(self, path: str | os.PathLike[str]) -> None:
+        """Writes the file without the lines that hold nothing or only spaces, and otherwise byte for byte."""
+        with Path(path).open("wb") as copy:
+            titles = [line for line in self._head.title_lines if line.strip()]
+            copy.write(self._source.as_written(b"".join([self._bom, *titles, *self._head.header_lines])))
+            for piece in self._pieces():
+                rows = strings(np.concatenate([[0], piece.row_ends]), piece.data)
+                copy.write(self._source.as_written(content(rows.filter(pc.invert(pc.ascii_is_space(rows))))))
+
+    def _body(self) -> Iterator[tuple[bytes, float]]:
+        to_skip = len(self._bom) + sum(map(len, self._head.lines))
+        for text, done in self._source.chunks(self._block_bytes):
+            yield text[to_skip:], done
+            to_skip = max(0, to_skip - len(text))
+
+    def _pieces(self) -> Iterator[Piece]:
+        return pieces(self._body(), self._dialect, first_line=len(self._head.lines) + 1)
+
+    def _contains(self, byte: bytes) -> bool:
+        return any(byte in text for text, _ in self._body())
+
+    def _scan(self, kind: str) -> Iterator[tuple[str, pa.Array]]:
+        of_kind = [column.name for column in self.columns if isinstance(column, _SURVEYED[kind])]
+        names = [name for name in of_kind if name in self._positions]
+        for piece in self._pieces():
+            cells = split_some(piece, self._dialect, [self._positions[name] for name in names])
+            yield from zip(names, cells, strict=True)
+
+
+def _ahead(tasks: Iterator[tuple[Callable[[], T], float]]) -> Generator[tuple[T, float], None, None]:
+    """Runs tasks on threads, a few ahead of the caller, and gives their results and faults in order."""
+    waiting: deque[tuple[Future[T], float]] = deque()
+    pool = ThreadPoolExecutor(WORKERS, "sheet")
+    try:
+        while True:
+            try:
+                task, done = next(tasks)
+            except StopIteration:
+                break
+            except FileFault as fault:
+                failed: Future[T] = Future()
+                failed.set_exception(fault)
+                waiting.append((failed, 1))
+                break
+            waiting.append((pool.submit(task), done))
+            if len(waiting) > WORKERS:
+                future, done = waiting.popleft()
+                yield future.result(), done
+        while waiting:
+            future, done = waiting.popleft()
+            yield future.result(), done
+    finally:
+        # Tasks start in order and wait only for earlier ones, so none that runs waits for a cancelled one.
+        pool.shutdown(cancel_futures=True)
