@@ -44,7 +44,10 @@ def compose(
     settings: Settings, to: Sequence[str], subject: str, body: str, attachments: Sequence[Path] = ()
 ) -> EmailMessage:
     """A plain-text message. Attachments are taken in order, while they fit."""
-    sender = _mailbox(settings.mail_from)
+    try:
+        sender = _mailbox(settings.mail_from)
+    except SetupError:
+        raise MailError(f"FLEET_MAIL_FROM must be one email address, not {settings.mail_from!r}.") from None
     message = EmailMessage(policy.default.clone(cte_type="7bit"))
     message["From"] = sender
     if to:

@@ -129,3 +129,8 @@ def test_addresses_are_split_at_commas():
 def test_a_wrong_address_is_refused(text):
     with pytest.raises(SetupError, match="not an email address"):
         parse_addresses(text)
+
+
+def test_a_wrong_sender_names_its_setting():
+    with pytest.raises(MailError, match="FLEET_MAIL_FROM"):
+        compose(Settings.from_environment({"FLEET_MAIL_FROM": "fleet"}), TO, "Import", "Done.")

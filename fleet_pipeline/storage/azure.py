@@ -75,13 +75,16 @@ class AzureContainer(CloudContainer):
         # Azure's clock stamps the blobs, so only Azure's clock can tell their age.
         now = datetime.now(UTC)
 
-        def read_clock(response: Any) -> None:
+        def read_headers(exchange: Any) -> None:
             nonlocal now
-            if date := response.http_response.headers.get("Date"):
+            response = exchange.http_response
+            if response.status_code == 200 and "x-ms-request-id" not in response.headers:
+                raise self._not_azure("HTTP 200")
+            if date := response.headers.get("Date"):
                 now = parsedate_to_datetime(date)
 
         with self.explaining():
-            for blob in self.client.walk_blobs(include=["copy"], raw_response_hook=read_clock):
+            for blob in self.client.walk_blobs(include=["copy"], raw_response_hook=read_headers):
                 if isinstance(blob, BlobProperties):
                     # Both times are cut to the second, so the true age may be a second less.
                     age = (now - blob.last_modified).total_seconds() - 1
@@ -175,9 +178,14 @@ class AzureContainer(CloudContainer):
             return Outage(f"Can't reach {where}. If this lasts, check FLEET_STORAGE_URL and the network.")
         if status in (408, 429) or (status >= 500 and status != 501) or code == "ContainerBeingDeleted":
             return Outage(f"Azure can't serve {where} just now ({answer}).")
-        if status in (409, 412):
+        if status in (409, 412) or (name and code):
             return SetupError(f"Azure refused the request for {where} ({answer}).")
-        return SetupError(f"{where} does not answer as a Blob container ({answer}). Check FLEET_STORAGE_URL.")
+        return self._not_azure(answer)
+
+    def _not_azure(self, answer: str) -> SetupError:
+        return SetupError(
+            f"{self.location} does not answer as a Blob container ({answer}). Check FLEET_STORAGE_URL."
+        )
 
 
 def _only(version: str | None) -> dict[str, Any]:

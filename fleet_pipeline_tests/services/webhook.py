@@ -37,6 +37,11 @@ class WebhookReceiver:
                 self.send_header("Content-Length", "0")
                 self.end_headers()
 
+            def do_GET(self):
+                self.send_response(receiver.status)
+                self.end_headers()
+                self.wfile.write(b"<p>This address takes a POST.")
+
             def log_message(self, *_):
                 pass
 
