@@ -3,6 +3,17 @@
 A fault in a sender's file is not among them: it is data, see `fleet_pipeline.tabular`.
 """
 
+import errno
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+BACK_OFF_SECONDS = (1, 2, 4, 8)
+DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.ESTALE, errno.EMFILE)
+
 
 class FleetError(Exception):
     """Its text is meant for the operator and holds no secret."""
@@ -14,3 +25,26 @@ class SetupError(FleetError):
 
 class Outage(FleetError):
     """The database, the storage or the disk is unavailable. Worth retrying; never a file's fault."""
+
+
+@contextmanager
+def disk_outages() -> Iterator[None]:
+    """Turn a full or failing local disk into an `Outage`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in DISK_FAULTS:
+            raise
+        raise Outage(f"The local disk can't be written: {error.strerror}.") from error
+
+
+def retrying(work: Callable[[], T]) -> T:
+    """Do work that is safe to repeat, riding out a short outage. A longer one is left to the next run."""
+    for seconds in BACK_OFF_SECONDS:
+        try:
+            with disk_outages():
+                return work()
+        except Outage:
+            time.sleep(seconds)
+    with disk_outages():
+        return work()

@@ -1,0 +1,68 @@
+"""What a database holds: tables, views and procedures, each described once for every dialect."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.expression import ColumnClause
+
+if TYPE_CHECKING:
+    from fleet_pipeline.database.dialect import Dialect
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+class Argument(ColumnClause[Any]):
+    """A procedure's parameter, for use in its statements."""
+
+    inherit_cache = True
+
+
+ARGUMENT_PREFIXES = {"sqlite": ":", "postgresql": "p_", "mssql": "@"}
+
+
+@compiles(Argument)
+def _argument(argument: Argument, compiler: SQLCompiler, **options: Any) -> str:
+    return ARGUMENT_PREFIXES[compiler.dialect.name] + argument.name
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """Statements that a server stores and that SQLite runs inline."""
+
+    name: str
+    purpose: str
+    arguments: Sequence[Argument]
+    statements: Callable[[], Sequence[sa.ClauseElement]]
+    """Not built for a call to a server, which has them already."""
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    purpose: str
+    query: sa.Select[Any]
+
+    @property
+    def table(self) -> sa.TableClause:
+        """The view as something to select from."""
+        columns = self.query.selected_columns
+        return sa.table(self.name, *(sa.column(name, column.type) for name, column in columns.items()))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What is made from declarations, and so is installed anew after every migration."""
+
+    views: Sequence[View]
+    procedures: Callable[["Dialect"], Sequence[Procedure]]
+    work_tables: Callable[["Dialect"], Sequence[sa.Table]]

@@ -1,0 +1,101 @@
+"""What truly differs between databases. Each subclass is one small module."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from importlib import import_module
+from typing import Any, ClassVar
+
+import pyarrow as pa
+import sqlalchemy as sa
+from sqlalchemy.schema import SchemaItem
+
+from fleet_pipeline.database.catalog import Procedure
+from fleet_pipeline.database.types import arrow_type
+from fleet_pipeline.errors import FleetError
+
+DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "mssql": "mssql+pyodbc"}
+FETCH_ROWS = 50_000
+
+
+class Dialect(ABC):
+    name: ClassVar[str]
+    work_table_prefix: ClassVar[str] = ""
+    work_table_keywords: ClassVar[Sequence[str]] = ("TEMPORARY",)
+    indexes_staged_rows: ClassVar[bool] = True
+    """Whether a staging table should have its row number as primary key."""
+    statement_end: ClassVar[str] = ";\n"
+
+    @staticmethod
+    def named(name: str) -> "Dialect":
+        dialect: Dialect = import_module(f"{__package__}.{name}").DIALECT
+        return dialect
+
+    @abstractmethod
+    def create_engine(self, url: sa.URL, **options: Any) -> sa.Engine: ...
+
+    @abstractmethod
+    def classify(self, error: BaseException) -> type[FleetError] | None:
+        """Whether a driver's error is an outage, a fault of set-up, or neither."""
+
+    @abstractmethod
+    def lock(self, connection: sa.Connection, name: str, wait: bool) -> AbstractContextManager[bool]:
+        """Hold a named lock across transactions. It ends with the process. False if it was taken."""
+
+    @abstractmethod
+    def begin_writing(self, connection: sa.Connection) -> None: ...
+
+    @abstractmethod
+    def encode(self, rows: pa.Table) -> Any:
+        """Rows in the form that `bulk_load` sends. Safe to call from any thread."""
+
+    @abstractmethod
+    def bulk_load(self, connection: sa.Connection, table: sa.Table, blocks: Iterable[Any]) -> None: ...
+
+    @abstractmethod
+    def define_procedure(self, procedure: Procedure) -> list[str]:
+        """The statements that store the procedure, replacing any of its name."""
+
+    @abstractmethod
+    def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None: ...
+
+    def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
+        schema = self.result_schema(query)
+        with connection.execute(query) as result:
+            while rows := result.cursor.fetchmany(FETCH_ROWS):
+                columns = (pa.array(values) for values in zip(*rows, strict=True))
+                yield pa.table(list(columns), names=schema.names).cast(schema)
+
+    def work_table(self, name: str, *items: SchemaItem) -> sa.Table:
+        """A table that only one connection sees, so that nothing is shared or left behind."""
+        return sa.Table(
+            self.work_table_prefix + name, sa.MetaData(), *items, prefixes=list(self.work_table_keywords)
+        )
+
+    def create_table(self, table: sa.Table) -> list[str]:
+        indexes = sorted(table.indexes, key=lambda index: str(index.name))
+        return [self.render(ddl) for ddl in (sa.schema.CreateTable(table), *map(sa.schema.CreateIndex, indexes))]
+
+    @cached_property
+    def compiling_dialect(self) -> sa.engine.Dialect:
+        # The named style leaves percent signs alone.
+        return sa.make_url(f"{DRIVERS[self.name]}://").get_dialect()(paramstyle="named")  # type: ignore[call-arg]
+
+    def render(self, statement: sa.ClauseElement) -> str:
+        """The text of a statement that holds no value from a file."""
+        compiled = statement.compile(dialect=self.compiling_dialect, compile_kwargs={"literal_binds": True})
+        return "\n".join(line.rstrip() for line in str(compiled).strip().splitlines())
+
+    def quote(self, name: str) -> str:
+        return self.compiling_dialect.identifier_preparer.quote(name)
+
+    def column_list(self, table: sa.Table) -> str:
+        return f"{self.quote(table.name)} ({', '.join(self.quote(column.name) for column in table.columns)})"
+
+    def insert_statement(self, table: sa.Table) -> str:
+        return f"INSERT INTO {self.column_list(table)} VALUES ({', '.join('?' * len(table.columns))})"
+
+    @staticmethod
+    def result_schema(query: sa.Select[Any]) -> pa.Schema:
+        return pa.schema([(name, arrow_type(column.type)) for name, column in query.selected_columns.items()])

@@ -1,0 +1,8 @@
+"""Alembic's entry point. `fleet_pipeline.database.upgrade` hands it an open transaction."""
+
+from alembic import context
+
+from fleet_pipeline.database.engine import VERSION_TABLE
+
+context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE.name)
+context.run_migrations()

@@ -1,0 +1,156 @@
+"""PostgreSQL, through psycopg."""
+
+import hashlib
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+from pyarrow import csv
+
+from fleet_pipeline.database.catalog import Procedure, metadata
+from fleet_pipeline.database.dialect import Dialect
+from fleet_pipeline.errors import FleetError, Outage, SetupError
+
+COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+COPY_TRAILER = b"\xff\xff"
+FETCH_BYTES = 8 * 1024**2
+
+SESSION_SETTINGS = {
+    "client_encoding": "UTF8",
+    "DateStyle": "ISO",
+    # Compiling a statement takes longer than running it on a daily file.
+    "jit": "off",
+    "work_mem": "128MB",
+    "temp_buffers": "256MB",
+    # The planner needs little more of a staging table than its size.
+    "default_statistics_target": "2",
+}
+
+# SQLSTATE prefixes: connection, read-only standby, deadlock, resources, shutdown, I/O.
+OUTAGES = ("08", "25006", "25P03", "40", "53", "55P03", "57", "58")
+# Login, unknown database or schema, privilege, missing table or procedure.
+SETUP_FAULTS = ("28", "3D", "3F", "42501", "42P01", "42883")
+# libpq gives a refused connection no SQLSTATE.
+REFUSALS = ("authentication", "password", "does not exist", "pg_hba.conf", "permission denied")
+
+
+class PostgreSQL(Dialect):
+    name = "postgresql"
+    # Hash joins need no index, and keeping one would slow COPY.
+    indexes_staged_rows = False
+
+    def create_engine(self, url: sa.URL, **options: Any) -> sa.Engine:
+        try:
+            import pgpq  # noqa: F401
+            import psycopg  # noqa: F401
+        except ImportError:
+            raise SetupError("PostgreSQL needs the `postgres` extra: `uv sync --extra postgres`.") from None
+        defaults = {"connect_timeout": "10", "application_name": "fleet-pipeline", "keepalives_idle": "60"}
+        engine = sa.create_engine(url.set(query={**defaults, **url.query}), use_native_hstore=False, **options)
+
+        @sa.event.listens_for(engine, "connect", insert=True)
+        def configure(connection: Any, _: object) -> None:
+            connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in SESSION_SETTINGS.items()))
+            connection.commit()
+
+        return engine
+
+    def classify(self, error: BaseException) -> type[FleetError] | None:
+        import psycopg
+
+        if not isinstance(error, psycopg.Error):
+            return None
+        if error.sqlstate:
+            if error.sqlstate.startswith(OUTAGES):
+                return Outage
+            return SetupError if error.sqlstate.startswith(SETUP_FAULTS) else None
+        if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
+            return SetupError if any(words in str(error) for words in REFUSALS) else Outage
+        return None
+
+    @contextmanager
+    def lock(self, connection: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
+        digest = hashlib.sha256(f"fleet-pipeline/{name}".encode()).digest()
+        key = sa.literal(int.from_bytes(digest[:8], signed=True), sa.BigInteger)
+        take = sa.func.pg_advisory_lock(key) if wait else sa.func.pg_try_advisory_lock(key)
+        held = connection.scalar(sa.select(take)) is not False
+        connection.commit()
+        yield held
+        # After a failure the session ends, and the lock with it.
+        if held:
+            connection.execute(sa.select(sa.func.pg_advisory_unlock(key)))
+            connection.commit()
+
+    def begin_writing(self, connection: sa.Connection) -> None:
+        """The driver begins a transaction with its first statement."""
+
+    def encode(self, rows: pa.Table) -> list[bytes]:
+        from pgpq import ArrowToPostgresBinaryEncoder
+
+        encoder = ArrowToPostgresBinaryEncoder(rows.schema)
+        encoder.write_header()
+        return [*map(encoder.write_batch, rows.to_batches()), encoder.finish()[: -len(COPY_TRAILER)]]
+
+    def bulk_load(self, connection: sa.Connection, table: sa.Table, blocks: Iterable[Any]) -> None:
+        cursor: Any = connection.connection.cursor()
+        with cursor.copy(f"COPY {self.column_list(table)} FROM STDIN (FORMAT binary)") as copy:
+            copy.write(COPY_HEADER)
+            for block in blocks:
+                for data in block:
+                    copy.write(data)
+            copy.write(COPY_TRAILER)
+        if table.metadata is not metadata:
+            # Nothing else gathers statistics on a work table.
+            connection.exec_driver_sql(f"ANALYZE {self.quote(table.name)}")
+
+    def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
+        schema = self.result_schema(query)
+        compiled = query.compile(dialect=connection.dialect, compile_kwargs={"render_postcompile": True})
+        cursor: Any = connection.connection.cursor()
+        lines = bytearray()
+        with cursor.copy(f"COPY ({compiled}) TO STDOUT (FORMAT csv)", compiled.params) as copy:
+            for line in copy:
+                lines += line
+                if len(lines) > FETCH_BYTES:
+                    yield _parse(lines, schema)
+                    lines = bytearray()
+        if lines:
+            yield _parse(lines, schema)
+
+    def define_procedure(self, procedure: Procedure) -> list[str]:
+        arguments = ", ".join(
+            f"{self.render(argument)} {'TEXT' if isinstance(argument.type, sa.String) else 'INTEGER'}"
+            for argument in procedure.arguments
+        )
+        body = textwrap.indent("\n\n".join(f"{self.render(each)};" for each in procedure.statements()), "    ")
+        return [
+            f"CREATE OR REPLACE PROCEDURE {procedure.name}({arguments})\n"
+            f"LANGUAGE plpgsql AS $$\n-- {procedure.purpose}\nBEGIN\n{body}\nEND\n$$"
+        ]
+
+    def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None:
+        arguments = ", ".join(f":{argument.name}" for argument in procedure.arguments)
+        connection.execute(sa.text(f"CALL {procedure.name}({arguments})"), values)
+
+
+def _parse(lines: bytearray, schema: pa.Schema) -> pa.Table:
+    # The empty first line keeps Arrow from taking a value's first character for a byte order mark.
+    return csv.read_csv(
+        pa.py_buffer(b"\n" + lines),
+        csv.ReadOptions(column_names=schema.names, skip_rows=1, block_size=len(lines) + 2),
+        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=schema,
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+            true_values=["t"],
+            false_values=["f"],
+        ),
+    )
+
+
+DIALECT = PostgreSQL()

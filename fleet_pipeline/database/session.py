@@ -1,0 +1,118 @@
+"""One connection, with the operations that the imports need of it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from fleet_pipeline.database.catalog import Procedure
+from fleet_pipeline.database.dialect import Dialect
+from fleet_pipeline.database.types import arrow_type
+
+
+class Session:
+    """Reads may happen anywhere. Every write belongs inside `transaction`."""
+
+    def __init__(
+        self, connection: sa.Connection, dialect: Dialect, explained: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self.connection = connection
+        self.dialect = dialect
+        self._explained = explained
+        self._writing = False
+
+    @contextmanager
+    def transaction(self, *, commit: bool = True) -> Iterator[None]:
+        """Commit at the end, or roll back on failure. Inside another transaction it is part of that one."""
+        if self._writing:
+            yield
+            return
+        self._writing = True
+        try:
+            with self._explained():
+                self._begin()
+                self.dialect.begin_writing(self.connection)
+                yield
+                if commit:
+                    self.connection.commit()
+        finally:
+            self._writing = False
+            self._end()
+
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """Take it outside any transaction. Gives False if it was taken and we would not wait."""
+        return self.dialect.lock(self.connection, name, wait)
+
+    def execute(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
+        assert self._writing, "a write needs a transaction"
+        return self.connection.execute(statement, values)
+
+    def insert(self, table: sa.Table, **values: Any) -> int:
+        """Add one row, and return its id."""
+        return int(self.execute(table.insert().values(values).returning(table.c.id)).scalar_one())
+
+    def rows(self, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
+        with self._reading():
+            return self.connection.execute(query).all()
+
+    def scalar(self, query: sa.Select[Any]) -> Any:
+        with self._reading():
+            return self.connection.scalar(query)
+
+    def fetch(self, query: sa.Select[Any]) -> Iterator[pa.Table]:
+        """A large result, in Arrow tables of bounded size. Finish it before the session's next statement."""
+        with self._reading():
+            yield from self.dialect.fetch(self.connection, query)
+
+    def fetch_all(self, query: sa.Select[Any]) -> pa.Table:
+        empty = self.dialect.result_schema(query).empty_table()
+        return pa.concat_tables([empty, *self.fetch(query)]).combine_chunks()
+
+    def encode(self, table: sa.Table, columns: Mapping[str, Any] | pa.Table) -> Any:
+        """One block for `bulk_load`, from an array for each of the table's columns. Any thread may call it."""
+        schema = pa.schema([(column.name, arrow_type(column.type)) for column in table.columns])
+        return self.dialect.encode(pa.table([columns[name] for name in schema.names], schema=schema))
+
+    def bulk_load(self, table: sa.Table, blocks: Iterable[Any]) -> None:
+        """Send encoded blocks by the database's fastest path. `blocks` must not use this session."""
+        assert self._writing, "a write needs a transaction"
+        self.dialect.bulk_load(self.connection, table, blocks)
+
+    @contextmanager
+    def work_tables(self, *tables: sa.Table) -> Iterator[None]:
+        """Create tables made by `Dialect.work_table` for a part of a transaction, whose rollback removes them."""
+        for table in tables:
+            self.run_script(self.dialect.create_table(table))
+        yield
+        self.run_script(f"DROP TABLE {self.dialect.quote(table.name)}" for table in tables)
+
+    def call(self, procedure: Procedure, values: Mapping[str, Any]) -> None:
+        assert self._writing, "a write needs a transaction"
+        self.dialect.call(self.connection, procedure, {each.name: values[each.name] for each in procedure.arguments})
+
+    def run_script(self, statements: Iterable[str]) -> None:
+        assert self._writing, "a write needs a transaction"
+        for statement in statements:
+            self.connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with self._explained():
+                self._begin()
+                yield
+        finally:
+            if not self._writing:
+                self._end()
+
+    def _begin(self) -> None:
+        # SQLAlchemy ends only a transaction that it knows of, and the bulk paths go straight to the driver.
+        if not self.connection.in_transaction():
+            self.connection.begin()
+
+    def _end(self) -> None:
+        # On a lost connection this fails too, and would hide the cause.
+        with suppress(sa.exc.DBAPIError):
+            self.connection.rollback()

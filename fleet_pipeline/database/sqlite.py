@@ -1,0 +1,96 @@
+"""SQLite, the embedded default."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from fleet_pipeline.database.catalog import Procedure
+from fleet_pipeline.database.dialect import Dialect
+from fleet_pipeline.errors import FleetError, Outage, SetupError
+
+# SQLite has one writer at a time, so a load waits for other projects' loads.
+WRITER_WAIT_SECONDS = 600
+CACHE_KIB = 128 * 1024
+OUTAGES = ("BUSY", "LOCKED", "FULL", "IOERR", "NOMEM", "PROTOCOL")
+SETUP_FAULTS = ("CANTOPEN", "READONLY", "NOTADB", "CORRUPT", "PERM")
+
+
+class SQLite(Dialect):
+    name = "sqlite"
+
+    def create_engine(self, url: sa.URL, **options: Any) -> sa.Engine:
+        if url.database in (None, "", ":memory:"):
+            raise SetupError("FLEET_DATABASE_URL must name a file, as in sqlite:///fleet.db.")
+        locks = _lock_folder(url)
+        locks.mkdir(parents=True, exist_ok=True)
+        engine = sa.create_engine(
+            url, connect_args={"timeout": WRITER_WAIT_SECONDS, "isolation_level": None}, **options
+        )
+
+        @sa.event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+                # Changing the mode does not wait for a busy database as other statements do.
+                with FileLock(locks / "journal-mode"):
+                    connection.execute("PRAGMA journal_mode = WAL")
+            for pragma in ("synchronous = FULL", "foreign_keys = ON", f"cache_size = -{CACHE_KIB}"):
+                connection.execute(f"PRAGMA {pragma}")
+
+        return engine
+
+    def classify(self, error: BaseException) -> type[FleetError] | None:
+        if not isinstance(error, sqlite3.Error):
+            return None
+        cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
+        if cause.startswith(OUTAGES):
+            return Outage
+        return SetupError if cause.startswith(SETUP_FAULTS) else None
+
+    @contextmanager
+    def lock(self, connection: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
+        lock = FileLock(_lock_folder(connection.engine.url) / f"{name}.lock")
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
+
+    def begin_writing(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def encode(self, rows: pa.Table) -> list[list[Any]]:
+        # Arrow spells timestamps, dates and decimals exactly as SQLAlchemy stores them here.
+        as_text = (pa.types.is_temporal, pa.types.is_decimal)
+        return [
+            (column.cast(pa.string()) if any(test(column.type) for test in as_text) else column).to_pylist()
+            for column in rows.columns
+        ]
+
+    def bulk_load(self, connection: sa.Connection, table: sa.Table, blocks: Iterable[Any]) -> None:
+        cursor = connection.connection.cursor()
+        for columns in blocks:
+            cursor.executemany(self.insert_statement(table), zip(*columns, strict=True))  # type: ignore[arg-type]
+
+    def define_procedure(self, procedure: Procedure) -> list[str]:
+        return []
+
+    def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None:
+        for statement in procedure.statements():
+            connection.exec_driver_sql(self.render(statement), dict(values))
+
+
+def _lock_folder(url: sa.URL) -> Path:
+    return Path(f"{url.database}-locks")
+
+
+DIALECT = SQLite()

@@ -1,0 +1,95 @@
+"""Column types that mean the same on every database."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+from sqlalchemy.engine import Dialect
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.types import TypeDecorator, TypeEngine
+
+EXACT = pa.decimal128(18, 6)
+LONGEST_SIZED_NVARCHAR = 4000
+
+
+class Words(sa.Unicode):
+    """Text of up to `length` characters, compared and sorted exactly."""
+
+
+@compiles(Words, "sqlite")
+def _sqlite_words(type_: Words, compiler: Any, **options: Any) -> str:
+    return "TEXT"
+
+
+@compiles(Words, "postgresql")
+def _postgresql_words(type_: Words, compiler: Any, **options: Any) -> str:
+    return 'TEXT COLLATE "C"'
+
+
+@compiles(Words, "mssql")
+def _mssql_words(type_: Words, compiler: Any, **options: Any) -> str:
+    # NVARCHAR counts UTF-16 units, and a character may take two.
+    units = 2 * type_.length if type_.length else None
+    size = units if units and units <= LONGEST_SIZED_NVARCHAR else "MAX"
+    return f"NVARCHAR({size}) COLLATE Latin1_General_BIN2"
+
+
+class Instant(sa.DateTime):
+    """A moment in UTC, to the microsecond, stored without a zone."""
+
+
+@compiles(Instant, "mssql")
+def _mssql_instant(type_: Instant, compiler: Any, **options: Any) -> str:
+    return "DATETIME2(6)"
+
+
+@compiles(sa.Date, "mssql")
+def _mssql_date(type_: sa.Date, compiler: Any, **options: Any) -> str:
+    # Without a connection SQLAlchemy assumes a server from before 2008, and would render DATETIME.
+    return "DATE"
+
+
+class Exact(TypeDecorator[Decimal]):
+    """A decimal of 12 + 6 digits. SQLite has only floats, so there it is text with six decimals."""
+
+    impl = sa.Numeric(18, 6)
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return sa.Text() if dialect.name == "sqlite" else sa.Numeric(18, 6)
+
+    def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> Any:
+        return f"{value:.6f}" if value is not None and dialect.name == "sqlite" else value
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Decimal | None:
+        return None if value is None else Decimal(value)
+
+
+_ARROW_TYPES: list[tuple[type[TypeEngine[Any]], pa.DataType]] = [
+    (sa.DateTime, pa.timestamp("us")),
+    (sa.Date, pa.date32()),
+    (Exact, EXACT),
+    (sa.BigInteger, pa.int64()),
+    (sa.Integer, pa.int32()),
+    (sa.Boolean, pa.bool_()),
+    (sa.String, pa.string()),
+]
+
+
+def arrow_type(type_: TypeEngine[Any]) -> pa.DataType:
+    return next(arrow for kind, arrow in _ARROW_TYPES if isinstance(type_, kind))
+
+
+def sql_type(arrow: pa.DataType, length: int | None = None) -> TypeEngine[Any]:
+    if arrow == pa.string():
+        return Words(length)
+    if arrow == pa.timestamp("us"):
+        return Instant()
+    return next(kind() for kind, known in _ARROW_TYPES if known == arrow)
+
+
+def now() -> datetime:
+    """The present, as an `Instant` column holds it."""
+    return datetime.now(UTC).replace(tzinfo=None)

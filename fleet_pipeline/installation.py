@@ -1,0 +1,38 @@
+"""The settings, database and storage that every command and every asset works with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from fleet_pipeline.database import Database
+from fleet_pipeline.errors import disk_outages
+from fleet_pipeline.ledger import ORIGINALS, CrashLog, Custody, Ledger
+from fleet_pipeline.settings import Settings
+from fleet_pipeline.storage import Storage
+
+
+@dataclass(frozen=True)
+class Installation:
+    settings: Settings
+    database: Database
+    storage: Storage
+
+    @property
+    def settle_seconds(self) -> float:
+        chosen = self.settings.settle_seconds
+        return self.storage.settle_seconds if chosen is None else chosen
+
+    @cached_property
+    def crashes(self) -> CrashLog:
+        return CrashLog(self.settings.home)
+
+    def create_container(self, name: str) -> None:
+        self.storage.container(ORIGINALS).create()
+        self.storage.container(name).create()
+
+    @contextmanager
+    def custody(self, container: str) -> Iterator[Custody]:
+        """One sender's files, ledger (`.ledger`) and session (`.ledger.session`), under that sender's lock."""
+        with disk_outages(), self.database.session() as session, session.lock(container):
+            yield Custody(self.storage, Ledger(session, container))

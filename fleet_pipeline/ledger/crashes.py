@@ -1,0 +1,54 @@
+"""Counts the runs that a file has crashed, so that one file can't stop its sender for ever.
+
+The count is kept on the local disk, not in the database: a process that is killed can record
+nothing afterwards, and one that meets an outage must be able to take its attempt back.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fleet_pipeline.errors import FleetError, disk_outages
+
+MOST_CRASHES = 5
+KILLED = "the process died while reading it, as when it runs out of memory"
+
+
+class GivenUp(Exception):
+    """Its text says how often the work crashed, and why."""
+
+
+class CrashLog:
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "attempts"
+
+    @contextmanager
+    def attempt(self, token: str) -> Iterator[None]:
+        """Guard the work on one delivery. Raises `GivenUp` once that has crashed too often."""
+        earlier = sorted(self._folder.glob(f"{token}.*"))
+        if len(earlier) >= MOST_CRASHES:
+            cause = earlier[-1].read_text(encoding="utf-8") or KILLED
+            raise GivenUp(f"The pipeline gave up on this file after {len(earlier)} tries: {cause}.")
+        marker = self._folder / f"{token}.{len(earlier)}"
+        with disk_outages():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            marker.touch()
+        try:
+            with disk_outages():
+                yield
+        except FleetError:
+            marker.unlink()
+            raise
+        except Exception as error:
+            cause = getattr(error, "orig", None) or error
+            marker.write_text(f"{type(cause).__name__}: {cause}".splitlines()[0][:300], encoding="utf-8")
+            raise
+        except BaseException:
+            # Ctrl-C, or a run that Dagster cancels.
+            marker.unlink()
+            raise
+        self.forget(token)
+
+    def forget(self, token: str) -> None:
+        for marker in self._folder.glob(f"{token}.*"):
+            marker.unlink(missing_ok=True)

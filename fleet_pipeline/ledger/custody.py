@@ -1,0 +1,125 @@
+"""The bytes of deliveries: kept out of the sender's reach, and shown in `archive/` or `error/`.
+
+An original is secured before it is read, so whatever the sender then does to the container loses
+nothing and changes nothing that a later run reads. Every step here can be repeated after a crash.
+"""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from fleet_pipeline.ledger.entries import STAMP, Delivery, Ledger, Status, new_token
+from fleet_pipeline.storage import FileChanged, FileExists, Storage
+
+ORIGINALS = "pipeline-originals"
+# File systems allow 255 bytes, and a stored name adds a time, a token and an ending.
+LONGEST_STEM_BYTES = 170
+OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".gz", ".pdf")
+
+
+class OriginalAltered(Exception):
+    """The stored original is missing, or is not what the ledger recorded."""
+
+
+class Custody:
+    def __init__(self, storage: Storage, ledger: Ledger) -> None:
+        self.storage = storage
+        self.ledger = ledger
+        self.container = storage.container(ledger.container)
+        self.originals = storage.container(ORIGINALS)
+        self._just_hashed: set[str] = set()
+
+    def receive(self, source: Path) -> tuple[str, str]:
+        """Take in a copy of a local file. Returns the token and SHA-256 with which to register it."""
+        token = new_token()
+        with self.storage.scratch() as folder:
+            return token, self._keep_original(token, shutil.copyfile(source, folder / token))
+
+    def secure(self, delivery: Delivery) -> Delivery:
+        """Take in a file from the root. One that has changed since it was listed is withdrawn."""
+        if delivery.sha256:
+            return delivery
+        with self.storage.scratch() as folder:
+            copy = folder / delivery.token
+            try:
+                self.container.download(delivery.name, copy, delivery.root_version)
+            except FileChanged:
+                return self.ledger.update(delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None)
+            return self.ledger.update(delivery, sha256=self._keep_original(delivery.token, copy))
+
+    @contextmanager
+    def original(self, delivery: Delivery) -> Iterator[Path]:
+        """A local path to the delivered bytes, checked against the ledger."""
+        try:
+            with self.originals.borrow(self._original_name(delivery.token)) as path:
+                if delivery.token not in self._just_hashed and _sha256(path) != delivery.sha256:
+                    raise OriginalAltered(
+                        f"The stored copy of {delivery.name} is not the file that was delivered: its SHA-256 "
+                        "differs from the recorded one. It was not read."
+                    )
+                yield path
+        except FileChanged:
+            raise OriginalAltered(f"The stored copy of {delivery.name} is missing from {ORIGINALS}.") from None
+
+    def keep(self, name: str, source: Path) -> None:
+        """Store a report, written in `Storage.scratch`, that `file` will show at `name` in the container."""
+        with suppress(FileExists):
+            self.originals.adopt(self.kept_name(name), source)
+
+    def kept_name(self, name: str) -> str:
+        return f"{self.ledger.container}/{name}"
+
+    def file(
+        self, delivery: Delivery, reports: Sequence[str] = (), metadata: Mapping[str, str] | None = None
+    ) -> Delivery:
+        """Show a decided file at its location beside its kept reports, and take it off the root."""
+        assert delivery.location is not None
+        for name in reports:
+            with suppress(FileExists, FileChanged):
+                self.container.copy(self.originals, self.kept_name(name), name)
+        with suppress(FileExists):
+            try:
+                if delivery.sha256:
+                    original = self._original_name(delivery.token)
+                    self.container.copy(self.originals, original, delivery.location, metadata)
+                elif delivery.root_version:
+                    # A file over the size limit is moved within its container, unread.
+                    self.container.copy(self.container, delivery.name, delivery.location, metadata)
+            except FileChanged:
+                # With no copy made, a file at the root may be the only one: it stays, and counts as new.
+                return self.ledger.update(delivery, unfiled=False, root_version=None)
+        if delivery.root_version:
+            self.container.delete(delivery.name, delivery.root_version)
+        return self.ledger.update(delivery, unfiled=False, root_version=None)
+
+    def _keep_original(self, token: str, copy: Path) -> str:
+        digest = _sha256(copy)
+        # The name is taken if a run was cut short here, and then holds the same version.
+        with suppress(FileExists):
+            self.originals.adopt(self._original_name(token), copy)
+            self._just_hashed.add(token)
+        return digest
+
+    def _original_name(self, token: str) -> str:
+        return self.kept_name(token)
+
+
+def stored_stem(delivery: Delivery) -> str:
+    """A name for the file and its reports that starts with its own stem and that no other delivery has."""
+    stem = re.sub(r"[\x00-\x1f\x7f/\\]", "_", PurePosixPath(delivery.name).stem)
+    stem = stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
+    return f"{stem}.{delivery.arrived_at:{STAMP}}-{delivery.token[:8]}"
+
+
+def stored_name(folder: str, delivery: Delivery) -> str:
+    """Its name in `archive` or `error`. A workbook or an archive keeps the ending that opens it."""
+    ending = PurePosixPath(delivery.name).suffix.lower()
+    return f"{folder}/{stored_stem(delivery)}{ending if ending in OTHER_FORMATS else '.csv'}"
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,125 @@
+"""Notifications: queued in the transaction that gives cause for them, and sent afterwards.
+
+So each is sent once, and a failure to send affects nothing but the notification.
+"""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Any
+
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Session, now
+from fleet_pipeline.errors import FleetError, disk_outages
+from fleet_pipeline.ledger.custody import ORIGINALS
+from fleet_pipeline.ledger.tables import notifications
+from fleet_pipeline.settings import Settings
+from fleet_pipeline.storage import FileChanged, Storage
+
+# The waits double from a minute, so the last attempt is made about a day and a half after the first.
+MOST_ATTEMPTS = 12
+WEBHOOK_SECONDS = 10
+
+
+def queue_email(
+    session: Session,
+    occasion: str,
+    container: str,
+    recipients: str,
+    subject: str,
+    body: str,
+    attachments: Sequence[str] = (),
+) -> bool:
+    """Attachments are names from `Custody.kept_name`. False if the occasion has had its notification."""
+    return _queue(session, occasion, container, recipients, subject, body, attachments)
+
+
+def queue_webhook(
+    session: Session, occasion: str, container: str | None, text: str, details: Mapping[str, Any]
+) -> bool:
+    """Chat tools show `text`; the details are for programs."""
+    # Slack and its like read <…> as a mention or a link, and the text may quote a sender.
+    shown = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _queue(session, occasion, container, None, text, json.dumps({"text": shown, **details}), ())
+
+
+def send_due(session: Session, settings: Settings, storage: Storage, *, most: int | None = None) -> list[str]:
+    """Send what is due, unless another process is doing so. Returns a message for each failure."""
+    due = sa.select(notifications).where(notifications.c.next_attempt_at <= now())
+    if not session.rows(due.limit(1)):
+        return []
+    failures = []
+    with session.lock("_outbox", wait=False) as ours:
+        for notification in session.rows(due.order_by(notifications.c.id).limit(most)) if ours else ():
+            attempts = notification.attempts + 1
+            result: dict[str, Any] = {"sent_at": now(), "next_attempt_at": None, "last_error": None}
+            try:
+                with disk_outages():
+                    (_email if notification.recipients else _post)(notification, settings, storage)
+            except FleetError as error:
+                failures.append(f"Could not send “{notification.subject}”: {error}")
+                again = now() + timedelta(minutes=2 ** (attempts - 1)) if attempts < MOST_ATTEMPTS else None
+                result = {"next_attempt_at": again, "last_error": str(error)}
+            with session.transaction():
+                this = notifications.update().where(notifications.c.id == notification.id)
+                session.execute(this.values(attempts=attempts, **result))
+    return failures
+
+
+def _queue(
+    session: Session,
+    occasion: str,
+    container: str | None,
+    recipients: str | None,
+    subject: str,
+    body: str,
+    attachments: Sequence[str],
+) -> bool:
+    with session.transaction():
+        if session.rows(sa.select(notifications.c.id).where(notifications.c.occasion == occasion)):
+            return False
+        session.insert(
+            notifications,
+            occasion=occasion,
+            container=container,
+            recipients=recipients,
+            subject=subject,
+            body=body,
+            attachments=json.dumps(list(attachments)),
+            created_at=now(),
+            attempts=0,
+            next_attempt_at=now(),
+        )
+    return True
+
+
+def _email(notification: sa.Row[Any], settings: Settings, storage: Storage) -> None:
+    from fleet_pipeline import mail
+
+    with storage.scratch() as folder:
+        files = []
+        for name in json.loads(notification.attachments):
+            with suppress(FileChanged), storage.container(ORIGINALS).borrow(name) as path:
+                files.append(shutil.copyfile(path, folder / PurePosixPath(name).name))
+        recipients = mail.parse_addresses(notification.recipients)
+        mail.send(settings, mail.compose(settings, recipients, notification.subject, notification.body, files))
+
+
+def _post(notification: sa.Row[Any], settings: Settings, storage: Storage) -> None:
+    import requests
+
+    try:
+        requests.post(
+            settings.webhook_url or "",
+            data=notification.body.encode(),
+            headers={"Content-Type": "application/json"},
+            timeout=WEBHOOK_SECONDS,
+        ).raise_for_status()
+    except requests.RequestException as error:
+        # The address is itself the secret, and the library's message repeats it.
+        cause = type(error).__name__ if error.response is None else f"status {error.response.status_code}"
+        raise FleetError(f"FLEET_WEBHOOK_URL did not accept the request ({cause}).") from None
