@@ -122,6 +122,9 @@ def _slots_of(form: Form, found: re.Match[str]) -> tuple[int, ...]:
     # A bare `8` or `830` need not be a time at all. ISO 8601 has `T08` and `T0830`.
     if bare_time and "half" not in parts and len(parts["hour"]) == 1:
         return _UNREADABLE
+    # `08-15` is more likely a quarter past eight than an hour with an offset.
+    if "sign" in parts and "minute" not in parts:
+        return _UNREADABLE
     slots = [
         form.value,
         len(parts["year"]) == 2,

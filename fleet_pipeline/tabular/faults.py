@@ -35,7 +35,7 @@ def issues(
     rows are formatted.
     """
     if where is not None:
-        where = unchunked(where)
+        where = unchunked(where) if _is_array(where) else pa.array(where, pa.bool_())
         count = where.true_count
     else:
         given = [part.values if isinstance(part, Quoted) else part for part in message_parts]

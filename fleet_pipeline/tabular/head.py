@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from fleet_pipeline.tabular.cells import PADDING
 from fleet_pipeline.tabular.columns import Column
 from fleet_pipeline.tabular.faults import FileFault
 from fleet_pipeline.tabular.header import comparable
-from fleet_pipeline.tabular.records import Dialect
+from fleet_pipeline.tabular.records import Dialect, stray_quote
 from fleet_pipeline.tabular.wording import listed, shown
 
 HEAD_BYTES = 256 * 1024
@@ -40,36 +40,38 @@ class _Row:
     stop: int
     separator: str
     cells: list[str]
+    closed: bool
+    """False if the text ran out inside a quoted value."""
 
     @property
     def filled(self) -> list[int]:
         return [position for position, cell in enumerate(self.cells) if cell.strip(PADDING)]
 
 
-def read_head(text: bytes, columns: Sequence[Column], *, has_header: bool) -> Head:
-    """`text` is the start of the file, in UTF-8 and without a BOM."""
+def read_head(text: bytes, columns: Sequence[Column], *, has_header: bool, whole: bool) -> Head:
+    """`text` is the start of the file, or the `whole` of it, in UTF-8 and without a BOM."""
     lines = _Lines(text)
     positions = max((column.position or 0 for column in columns), default=0)
     if not has_header:
         return _without_header(lines, positions)
 
-    header = lines.best_header(columns) or (lines.first_wide_row(positions) if positions else None)
+    header = lines.best_header(columns) or (lines.first_wide_row(columns) if positions else None)
+    if header:
+        _refuse_if_too_wide(len(header.cells))
+        _refuse_swallowed_rows(header)
+    if not whole and (header.stop if header else 1) == len(lines.raw):
+        raise FileFault.of(
+            "row_too_long",
+            f"The header does not end within the limit of {HEAD_BYTES:,} bytes. Look for missing line ends.",
+        )
     if header is None:
         raise _no_header(lines, columns)
-    _refuse_if_too_wide(len(header.cells))
     _refuse_rows_above(lines, header)
-    width = max(header.filled[-1] + 1, min(positions, len(header.cells)))
-    sample = lines.rows(header.separator, header.stop)
-    # One row with a separator too many may be a row whose cells have shifted. Most rows make it a habit.
-    counts = Counter(len(row.cells) for row in sample)
-    usual = [
-        count for count, rows in counts.items() if rows * 2 > len(sample) and width <= count <= MAX_COLUMNS
-    ]
-    dialect = Dialect(
-        header.separator, width, (*usual, len(header.cells)), lines.spaced([header, *sample[:1]])
-    )
     return Head(
-        dialect, tuple(header.cells[:width]), lines.raw[: header.start], lines.raw[header.start : header.stop]
+        dialect := _dialect(lines, header, positions),
+        tuple(header.cells[: dialect.width]),
+        lines.raw[: header.start],
+        lines.raw[header.start : header.stop],
     )
 
 
@@ -90,13 +92,15 @@ class _Lines:
         return list(islice((row for row in self._parse(separator, start) if row.filled), limit))
 
     def _parse(self, separator: str, first: int) -> Iterator[_Row]:
-        lines = map(self.text, range(first, len(self.raw)))
+        # Only a row with an open quote reads on into the empty line that is added here.
+        lines = chain(map(self.text, range(first, len(self.raw))), ["\n"])
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         start = first
         try:
             for cells in reader:
-                yield _Row(start, first + reader.line_num, separator, cells)
-                start = first + reader.line_num
+                stop = first + reader.line_num
+                yield _Row(start, min(stop, len(self.raw)), separator, cells, closed=stop <= len(self.raw))
+                start = stop
         except csv.Error:
             return
 
@@ -105,29 +109,41 @@ class _Lines:
         return [row for separator in self.separators for row in self.rows(separator, number, 1)]
 
     def best_header(self, columns: Sequence[Column]) -> _Row | None:
-        """The first of the rows that name the most columns."""
-        wanted = {comparable(column.label) for column in columns if column.position is None}
+        """The first row that has all the needed names, or else the first of those with the most names."""
+        named = [column for column in columns if column.position is None]
+        wanted = {comparable(column.label) for column in named}
+        needed = {comparable(column.label) for column in named if column.needed}
         best, most = None, 0
         for number in self.filled:
-            line = comparable(self.text(number))
-            if line.count('"') % 2 == 0 and sum(name in line for name in wanted) <= most:
-                continue
             for row in self.starting_at(number):
-                named = len(wanted.intersection(map(comparable, row.cells)))
-                # A title's lone quote can run on into the header; the header's own line then does as well.
-                if named > most or (best and named == most and best.start < row.start < best.stop):
-                    best, most = row, named
+                found = wanted.intersection(map(comparable, row.cells))
+                if len(found) > most:
+                    best, most = row, len(found)
+                if len(found) > 1 and found >= needed:
+                    return row
         return best
 
-    def first_wide_row(self, positions: int) -> _Row | None:
-        """The first row that fills most of a layout's positions, which a title does not."""
-        rows = (row for number in self.filled for row in self.starting_at(number))
-        return next((row for row in rows if len(row.filled) * 2 > positions), None)
+    def first_wide_row(self, columns: Sequence[Column]) -> _Row | None:
+        """The first row that reaches a layout's needed positions and fills most of them, as no title does."""
+        reach = max([2, *(column.position or 0 for column in columns if column.needed)])
+        starts = filter(None, map(self.starting_at, self.filled))
+        rows = [max(splits, key=lambda row: len(row.cells)) for splits in starts]
+        wide = (row for row in rows if len(row.cells) >= reach and len(row.filled) * 2 > reach)
+        return next(wide, rows[0] if rows else None)
 
     def spaced(self, rows: list[_Row]) -> bool:
         return any(
             self.text(row.start).count(row.separator + " ") >= max(len(row.cells) - 1, 1) for row in rows
         )
+
+
+def _dialect(lines: _Lines, header: _Row, positions: int) -> Dialect:
+    width = max(header.filled[-1] + 1, min(positions, len(header.cells)))
+    sample = lines.rows(header.separator, header.stop)
+    # One row with a separator too many may be a row whose cells have shifted. Most rows make it a habit.
+    counts = Counter(len(row.cells) for row in sample if row.filled[-1] < width <= len(row.cells))
+    usual = [count for count, rows in counts.items() if rows * 2 > len(sample) and count <= MAX_COLUMNS]
+    return Dialect(header.separator, width, (*usual, len(header.cells)), lines.spaced([header, *sample[:1]]))
 
 
 def _without_header(lines: _Lines, positions: int) -> Head:
@@ -150,6 +166,14 @@ def _refuse_if_too_wide(count: int) -> None:
             "too_many_columns",
             f"The file has more columns than the limit of {MAX_COLUMNS:,}. Leave out those that are not needed.",
         )
+
+
+def _refuse_swallowed_rows(header: _Row) -> None:
+    """A name may be wrapped over a few lines, but may not run on into the rows."""
+    for name in header.cells:
+        breaks = len(re.findall(r"\r\n?|\n", name))
+        if breaks and (header.separator in name or breaks > 3 or not header.closed):
+            raise stray_quote(f"in the header, at {shown(name.splitlines()[0])},")
 
 
 def _refuse_rows_above(lines: _Lines, header: _Row) -> None:

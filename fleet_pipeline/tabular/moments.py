@@ -7,9 +7,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fleet_pipeline.tabular.buffers import Flags, Ints, from_numpy, present, to_numpy
+from fleet_pipeline.tabular.buffers import Flags, Ints, from_numpy, layout, matching, present, to_numpy
 from fleet_pipeline.tabular.date_forms import Form, Parts
 from fleet_pipeline.tabular.reading import Reading, WholeFile
 from fleet_pipeline.tabular.wording import shown
@@ -21,6 +20,15 @@ _DAYS_IN_MONTH = np.array([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0]
 _DAYS_BEFORE_MONTH = np.cumsum(_DAYS_IN_MONTH) - _DAYS_IN_MONTH
 _YEAR_STARTS = (np.arange(10_001) - 1970).astype("datetime64[Y]").astype("datetime64[D]").astype(np.int64)
 _IS_LEAP = np.diff(_YEAR_STARTS) == 366
+# Picks out, at little cost, the dates that have a number above 12 in the first or second place.
+_MAY_PROVE = {
+    (form, order): rf"^\D*{first}{mark}\D?{second}{mark}"
+    for form, mark in ((Form.SLASHED, "[-/]"), (Form.DOTTED, r"\."))
+    for order, first, second in (
+        ("dmy", r"(?:1[3-9]|[23]\d)", r"\d\d?"),
+        ("mdy", r"\d\d?", r"(?:1[3-9]|[23]\d)"),
+    )
+}
 _IN_THE_FUTURE = "is more than a day in the future. Check the year."
 
 
@@ -100,6 +108,13 @@ def _read_iso(text: pa.Array, *, with_offsets: bool) -> _Written | None:
     valid = present(text)
     first = text[int(valid.argmax())].as_py()
     has_offset = with_offsets and bool(re.search(r"[Z+-]", first[10:]))
+    offsets, data = layout(text)
+    # Arrow would read `08-15` as eight o'clock, fifteen hours west of UTC.
+    if (
+        has_offset
+        and (valid & (data.take(offsets[:-1] + len("2027-01-31T08"), mode="clip") != ord(":"))).any()
+    ):
+        return None
     target = pa.timestamp("us", "UTC" if has_offset else None)
     try:
         # A cast that fails is slow, as it words an error for every bad value. A sample spares most of them.
@@ -184,14 +199,23 @@ def _order(file: WholeFile, form: Form) -> tuple[str | None, str]:
 
 
 def _proofs_of_order(file: WholeFile) -> dict[Form, dict[str, str]]:
-    """For each form and order, the first in alphabetical order of the values that only that order fits."""
-    proofs: dict[Form, dict[str, str]] = {Form.SLASHED: {}, Form.DOTTED: {}}
-    for _, text in file.scan("date"):
+    """For each form and order, a date that only that order fits: the first in some column."""
+    found: dict[tuple[str, Form, str], str] = {}
+    for name, cells in file.scan("date"):
+        sought = [(form, order) for form, order in _MAY_PROVE if (name, form, order) not in found]
+        text = cells.filter(matching(cells, "|".join(_MAY_PROVE[each] for each in sought) or "^$"))
+        if len(text) == 0:
+            continue
         parts = Parts(text)
-        forms, year, first, second = parts.trait("form"), _years(parts), *map(parts.number, ("day", "month"))
+        year, first, second = _years(parts), parts.number("day"), parts.number("month")
         day_first, month_first = _days(year, second, first)[1], _days(year, first, second)[1]
-        for form, found in proofs.items():
-            for order, fits in (("dmy", day_first & ~month_first), ("mdy", month_first & ~day_first)):
-                if example := pc.min(text.filter(fits & (forms == form))).as_py():
-                    found[order] = min(example, found.get(order, example))
+        for form, order in sought:
+            proves = (
+                (parts.trait("form") == form) & (day_first != month_first) & (day_first == (order == "dmy"))
+            )
+            if proves.any():
+                found[name, form, order] = text[int(proves.argmax())].as_py()
+    proofs: dict[Form, dict[str, str]] = {Form.SLASHED: {}, Form.DOTTED: {}}
+    for (_, form, order), example in sorted(found.items()):
+        proofs[form].setdefault(order, example)
     return proofs

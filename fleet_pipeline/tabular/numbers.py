@@ -1,6 +1,6 @@
 """Reads exact decimal numbers, with either decimal mark and with thousands separators."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -14,7 +14,8 @@ from fleet_pipeline.tabular.wording import replaced, shown
 WHOLE_DIGITS, DECIMALS = 12, 6
 DECIMAL = pa.decimal128(WHOLE_DIGITS + DECIMALS, DECIMALS)
 _SPACERS = " '’\xa0\u2009\u202f"
-_PLAIN = rf"^-?\d{{1,{WHOLE_DIGITS}}}(?:\.\d{{1,{DECIMALS}}})?$"
+# What is sure to be within the limits, and so goes to Arrow as it is.
+_PLAIN = r"^-?(?:\d{1,12}(?:\.\d{1,6})?|\d(?:\.\d{1,6})?[eE]\+?(?:0?\d|1[01]))$"
 _ADVICE = "Have decimal_mark set, or write all numbers with a decimal point and no thousands separator."
 
 
@@ -32,8 +33,10 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 class _Marks:
     """What the numbers that can be read in one way only say about a file's decimal mark."""
 
-    examples: dict[str, str] = field(default_factory=dict)
-    columns: set[tuple[str, str]] = field(default_factory=set)
+    examples: dict[str, str]
+    """A number for each mark that the file has."""
+    columns: set[tuple[str, str]]
+    """Each column's name with each mark that it has."""
 
 
 def read_numbers(cells: Reading) -> pa.Array:
@@ -120,14 +123,16 @@ def _may_have_decimal_commas(file: WholeFile) -> bool:
 
 
 def _marks_in(file: WholeFile) -> _Marks:
-    marks = _Marks()
-    for name, text in file.scan("number"):
-        as_point, as_comma = _fits(text)
-        for mark, proves in ((".", as_point & ~as_comma), (",", as_comma & ~as_point)):
-            if example := pc.min(text.filter(proves)).as_py():
-                marks.examples[mark] = min(example, marks.examples.get(mark, example))
-                marks.columns.add((name, mark))
-    return marks
+    found: dict[tuple[str, str], str] = {}
+    for name, cells in file.scan("number"):
+        for mark, other in (".,", ",."):
+            if (name, mark) in found:
+                continue
+            fitting = cells.filter(matching(cells, _PATTERNS[mark]))
+            proofs = fitting.filter(~matching(fitting, _PATTERNS[other]))
+            if len(proofs):
+                found[name, mark] = proofs[0].as_py()
+    return _Marks({mark: example for (_, mark), example in sorted(found.items())}, set(found))
 
 
 def _within_limits(cells: Reading, numbers: pa.Array) -> pa.Array:

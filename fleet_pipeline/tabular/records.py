@@ -17,6 +17,7 @@ from fleet_pipeline.tabular.wording import shown
 MAX_ROW_BYTES = 1024**2
 # Short rows are many to the megabyte, and each may get several messages.
 MAX_PIECE_ROWS = 32_768
+MAX_PIECE_CELLS = 2_000_000
 QUOTE, SPACE, LF, CR = b'" \n\r'
 _QUOTING_RULE = 'Close the quote or remove it. Inside a quoted value, write a quote twice ("").'
 
@@ -48,7 +49,13 @@ def outside(quotes: Ints, positions: Ints) -> Flags:
     return np.searchsorted(quotes, positions) & 1 == 0
 
 
-def row_too_long(line: int) -> FileFault:
+def stray_quote(where: str) -> FileFault:
+    return FileFault.of(
+        "stray_quote", f"A quote opens {where} and takes in the rows below it. {_QUOTING_RULE}"
+    )
+
+
+def _row_too_long(line: int) -> FileFault:
     return FileFault.of(
         "row_too_long",
         f"The row that starts on line {line:,} is longer than the limit of {MAX_ROW_BYTES:,} bytes. "
@@ -85,8 +92,9 @@ class _Stretch:
 
     def pieces(self, progress: float) -> Iterator[Piece]:
         start = 0
-        for first in range(0, len(self.row_ends), MAX_PIECE_ROWS):
-            ends = self.row_ends[first : first + MAX_PIECE_ROWS]
+        most = min(MAX_PIECE_ROWS, MAX_PIECE_CELLS // self.dialect.width)
+        count = -(-len(self.row_ends) // most)
+        for ends in np.array_split(self.row_ends, count) if count else []:
             stop = int(ends[-1])
             quotes = self.quotes[slice(*np.searchsorted(self.quotes, [start, stop]))]
             yield Piece(self.data[start:stop], ends - start, quotes - start, self.regular, progress)
@@ -98,17 +106,14 @@ class _Stretch:
         long = bounds[:-1][np.diff(bounds) > MAX_ROW_BYTES]
         stray = self._rows_with_stray_quotes()
         if len(long) and not (len(stray) and stray.min() < long[0]):
-            raise row_too_long(self.line_at(long[0]))
+            raise _row_too_long(self.line_at(long[0]))
         if len(stray):
-            where = self._describe(int(stray.min()))
-            raise FileFault.of(
-                "stray_quote", f"A quote opens {where} and takes in the rows below it. {_QUOTING_RULE}"
-            )
+            raise stray_quote(self._describe(int(stray.min())))
         if self.last and self.end < len(self.data):
             raise FileFault.of(
                 "unclosed_quote",
                 f"The file ends inside a quoted value that opens {self._describe(self.end)}. "
-                f"If the file was cut short, send it again. Otherwise: {_QUOTING_RULE}",
+                f"{_QUOTING_RULE} If the file was cut short, send the whole of it again.",
             )
 
     def _describe(self, row_start: int) -> str:

@@ -50,9 +50,11 @@ class Sheet:
         self._block_bytes = block_bytes
         self._source = Source(self.path, max_bytes)
         try:
-            start, _ = next(self._source.chunks(HEAD_BYTES), (b"", 1))
+            start, done = next(self._source.chunks(HEAD_BYTES), (b"", 1))
             self._bom = codecs.BOM_UTF8 if start.startswith(codecs.BOM_UTF8) else b""
-            self._head = read_head(start.removeprefix(self._bom), self.columns, has_header=has_header)
+            self._head = read_head(
+                start.removeprefix(self._bom), self.columns, has_header=has_header, whole=done == 1
+            )
         except FileFault:
             self._source.refuse_if_binary()
             raise

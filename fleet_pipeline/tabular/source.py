@@ -1,6 +1,7 @@
 """A file's bytes as a stream of UTF-8, and the refusals that need no more than its size or first bytes."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -82,13 +83,19 @@ class Source:
 
         position += len(raw) - len(raw.lstrip(bytes(range(128))))
         sample = self._sample(position)
-        candidates = ["utf_8", "utf_16", "cp1252"] if position == 0 else ["utf_8", "cp1252"]
-        best = from_bytes(sample, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False).best()
-        if best is None:
+        marked = position == 0 and sample.startswith(
+            (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        )
+        candidates = ["utf_8", "utf_16"] if marked else ["utf_8", "cp1252"]
+        # A few words of codes and symbols don't look like language, and the library's scores would
+        # have a UTF-8 `°C` read as `Â°C`. So no score counts, only the order of the candidates.
+        fits = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
+        encoding = min((fit.encoding for fit in fits), key=candidates.index, default=None)
+        if encoding is None:
             raise self._undecodable(position)
-        if best.encoding == "utf_16":
+        if encoding == "utf_16":
             return "utf_16_be" if sample.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
-        return best.encoding
+        return encoding
 
     def _sample(self, position: int) -> bytes:
         """Bytes from the first that is not ASCII, ending where no encoding is within a character."""
@@ -108,7 +115,7 @@ class Source:
         if self.encoding:
             problem = f"starts as {_ENCODING_NAMES[self.encoding]} text, but byte {position + 1:,} is not"
         else:
-            problem = f"is not UTF-8, UTF-16 or Windows-1252 text from byte {position + 1:,} on"
+            problem = "is not UTF-8, UTF-16 or Windows-1252 text"
         return FileFault.of(
             "unreadable_text", f"The file {problem}: it is damaged or has another encoding. {SAVE_AS_CSV}"
         )

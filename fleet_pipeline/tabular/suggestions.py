@@ -36,7 +36,7 @@ class Suggester:
         self._folded = self._folded or [text.casefold() for text in self._known]
         slips = min((len(value) + 1) // 4 + (len(value) == 2), 3)
         found = process.extract(
-            value.casefold(), self._folded, scorer=OSA.distance, score_cutoff=slips, limit=20
+            value.casefold(), self._folded, scorer=OSA.distance, score_cutoff=slips, limit=100
         )
         if not found:
             return None
