@@ -60,6 +60,9 @@ class Dialect(ABC):
     @abstractmethod
     def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None: ...
 
+    def require_snapshot_reads(self, connection: sa.Connection) -> None:  # noqa: B027
+        """Refuse a database whose readers could see a part of a transaction."""
+
     def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
         schema = self.result_schema(query)
         with connection.execute(query) as result:
@@ -75,7 +78,9 @@ class Dialect(ABC):
 
     def create_table(self, table: sa.Table) -> list[str]:
         indexes = sorted(table.indexes, key=lambda index: str(index.name))
-        return [self.render(ddl) for ddl in (sa.schema.CreateTable(table), *map(sa.schema.CreateIndex, indexes))]
+        return [
+            self.render(ddl) for ddl in (sa.schema.CreateTable(table), *map(sa.schema.CreateIndex, indexes))
+        ]
 
     @cached_property
     def compiling_dialect(self) -> sa.engine.Dialect:

@@ -38,13 +38,16 @@ class Database:
         url = self._url
         if self.dialect.name == "sqlite":
             return str(url.database)
-        return sa.URL.create(url.drivername, host=url.host, port=url.port, database=url.database).render_as_string()
+        return sa.URL.create(
+            url.drivername, host=url.host, port=url.port, database=url.database
+        ).render_as_string()
 
     @contextmanager
     def session(self) -> Iterator[Session]:
         """A new connection. An empty database gets its schema; one of another version is refused."""
         with self._connect() as session:
             if not self._version_checked:
+                self.dialect.require_snapshot_reads(session.connection)
                 self._require_current_schema(session)
                 self._version_checked = True
             yield session

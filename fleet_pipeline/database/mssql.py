@@ -60,19 +60,20 @@ class SQLServer(Dialect):
     @contextmanager
     def lock(self, connection: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
         resource = f"fleet-pipeline/{name}"
-        answer = connection.exec_driver_sql(
-            "SET NOCOUNT ON; DECLARE @answer INT; EXEC @answer = sp_getapplock @Resource = ?, "
-            "@LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = ?; SET NOCOUNT OFF; SELECT @answer",
-            (resource, -1 if wait else 0),
-        ).scalar_one()
-        connection.commit()
+        [[answer]] = _run(
+            connection,
+            "DECLARE @answer INT; EXEC @answer = sp_getapplock @Resource = ?, @LockMode = 'Exclusive', "
+            "@LockOwner = 'Session', @LockTimeout = ?; SELECT @answer",
+            [resource, -1 if wait else 0],
+        )
+        connection.connection.commit()
         if wait and answer < 0:
             raise Outage(f"SQL Server did not grant the lock on {name} (sp_getapplock gave {answer}).")
         yield answer >= 0
         # After a failure the session ends, and the lock with it.
         if answer >= 0:
-            connection.exec_driver_sql("EXEC sp_releaseapplock @Resource = ?, @LockOwner = 'Session'", (resource,))
-            connection.commit()
+            _run(connection, "EXEC sp_releaseapplock @Resource = ?, @LockOwner = 'Session'", [resource])
+            connection.connection.commit()
 
     def begin_writing(self, connection: sa.Connection) -> None:
         """The driver begins a transaction with its first statement."""
@@ -104,13 +105,30 @@ class SQLServer(Dialect):
         ]
 
     def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None:
-        cursor: Any = connection.connection.cursor()
         marks = ", ".join("?" * len(procedure.arguments))
-        cursor.execute(f"EXEC {procedure.name} {marks}", [values[each.name] for each in procedure.arguments])
-        # An error that follows a warning is raised only when its result is reached.
-        while cursor.nextset():
-            pass
-        cursor.close()
+        _run(
+            connection, f"EXEC {procedure.name} {marks}", [values[each.name] for each in procedure.arguments]
+        )
+
+    def require_snapshot_reads(self, connection: sa.Connection) -> None:
+        # Under locking reads, a scan that a commit overtakes sees one part of a file and not the other.
+        query = "SELECT is_read_committed_snapshot_on FROM sys.databases WHERE name = DB_NAME()"
+        if not connection.exec_driver_sql(query).scalar():
+            raise SetupError(
+                "Readers of this SQL Server database could see half a file. Have its owner run "
+                "`ALTER DATABASE CURRENT SET READ_COMMITTED_SNAPSHOT ON`, which is Azure SQL's default."
+            )
+
+
+def _run(connection: sa.Connection, batch: str, parameters: list[Any]) -> list[Any]:
+    """Run a batch to its end, and return its rows. An error is raised only when its result is reached."""
+    cursor: Any = connection.connection.cursor()
+    cursor.execute(batch, parameters)
+    rows = cursor.fetchall() if cursor.description else []
+    while cursor.nextset():
+        rows += cursor.fetchall() if cursor.description else []
+    cursor.close()
+    return list(rows)
 
 
 DIALECT = SQLServer()

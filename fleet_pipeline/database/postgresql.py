@@ -49,11 +49,15 @@ class PostgreSQL(Dialect):
         except ImportError:
             raise SetupError("PostgreSQL needs the `postgres` extra: `uv sync --extra postgres`.") from None
         defaults = {"connect_timeout": "10", "application_name": "fleet-pipeline", "keepalives_idle": "60"}
-        engine = sa.create_engine(url.set(query={**defaults, **url.query}), use_native_hstore=False, **options)
+        engine = sa.create_engine(
+            url.set(query={**defaults, **url.query}), use_native_hstore=False, **options
+        )
 
         @sa.event.listens_for(engine, "connect", insert=True)
         def configure(connection: Any, _: object) -> None:
-            connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in SESSION_SETTINGS.items()))
+            connection.execute(
+                "; ".join(f"SET {name} = '{value}'" for name, value in SESSION_SETTINGS.items())
+            )
             connection.commit()
 
         return engine
@@ -125,7 +129,9 @@ class PostgreSQL(Dialect):
             f"{self.render(argument)} {'TEXT' if isinstance(argument.type, sa.String) else 'INTEGER'}"
             for argument in procedure.arguments
         )
-        body = textwrap.indent("\n\n".join(f"{self.render(each)};" for each in procedure.statements()), "    ")
+        body = textwrap.indent(
+            "\n\n".join(f"{self.render(each)};" for each in procedure.statements()), "    "
+        )
         return [
             f"CREATE OR REPLACE PROCEDURE {procedure.name}({arguments})\n"
             f"LANGUAGE plpgsql AS $$\n-- {procedure.purpose}\nBEGIN\n{body}\nEND\n$$"

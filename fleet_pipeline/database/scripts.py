@@ -33,11 +33,18 @@ def render_scripts(dialect: Dialect, schema: Schema) -> dict[str, str]:
         "2_views.sql": script("Views for reporting.", (create_view(dialect, view) for view in schema.views)),
         "3_procedures.sql": script(
             "Three procedures per entity. They work on the tables of staging.sql.",
-            (each for procedure in schema.procedures(dialect) for each in dialect.define_procedure(procedure)),
+            (
+                each
+                for procedure in schema.procedures(dialect)
+                for each in dialect.define_procedure(procedure)
+            ),
         ),
         "4_version.sql": script(
             "Marks the schema as complete, and says which version it is.",
-            [*dialect.create_table(version), dialect.render(version.insert().values(version_num=schema_versions()[-1]))],
+            [
+                *dialect.create_table(version),
+                dialect.render(version.insert().values(version_num=schema_versions()[-1])),
+            ],
         ),
         "staging.sql": script(
             "For reference only: the temporary tables that a load makes for itself and drops again.",

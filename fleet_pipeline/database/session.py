@@ -16,7 +16,10 @@ class Session:
     """Reads may happen anywhere. Every write belongs inside `transaction`."""
 
     def __init__(
-        self, connection: sa.Connection, dialect: Dialect, explained: Callable[[], AbstractContextManager[None]]
+        self,
+        connection: sa.Connection,
+        dialect: Dialect,
+        explained: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self.connection = connection
         self.dialect = dialect
@@ -90,7 +93,9 @@ class Session:
 
     def call(self, procedure: Procedure, values: Mapping[str, Any]) -> None:
         assert self._writing, "a write needs a transaction"
-        self.dialect.call(self.connection, procedure, {each.name: values[each.name] for each in procedure.arguments})
+        self.dialect.call(
+            self.connection, procedure, {each.name: values[each.name] for each in procedure.arguments}
+        )
 
     def run_script(self, statements: Iterable[str]) -> None:
         assert self._writing, "a write needs a transaction"

@@ -33,7 +33,7 @@ def _mssql_words(type_: Words, compiler: Any, **options: Any) -> str:
     # NVARCHAR counts UTF-16 units, and a character may take two.
     units = 2 * type_.length if type_.length else None
     size = units if units and units <= LONGEST_SIZED_NVARCHAR else "MAX"
-    return f"NVARCHAR({size}) COLLATE Latin1_General_BIN2"
+    return f"NVARCHAR({size}) COLLATE Latin1_General_100_BIN2"
 
 
 class Instant(sa.DateTime):

@@ -1,5 +1,6 @@
 """The record of every delivery, and the custody of its bytes. Both imports keep theirs here."""
 
+from fleet_pipeline.ledger.arrivals import settled_arrivals
 from fleet_pipeline.ledger.crashes import CrashLog, GivenUp
 from fleet_pipeline.ledger.custody import ORIGINALS, Custody, OriginalAltered, stored_name, stored_stem
 from fleet_pipeline.ledger.entries import Batch, Delivery, Ledger, Status
@@ -17,6 +18,7 @@ __all__ = [
     "Status",
     "batches",
     "deliveries",
+    "settled_arrivals",
     "stored_name",
     "stored_stem",
 ]

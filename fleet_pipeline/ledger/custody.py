@@ -47,7 +47,9 @@ class Custody:
             try:
                 self.container.download(delivery.name, copy, delivery.root_version)
             except FileChanged:
-                return self.ledger.update(delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None)
+                return self.ledger.update(
+                    delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None
+                )
             return self.ledger.update(delivery, sha256=self._keep_original(delivery.token, copy))
 
     @contextmanager
@@ -62,11 +64,17 @@ class Custody:
                     )
                 yield path
         except FileChanged:
-            raise OriginalAltered(f"The stored copy of {delivery.name} is missing from {ORIGINALS}.") from None
+            raise OriginalAltered(
+                f"The stored copy of {delivery.name} is missing from {ORIGINALS}."
+            ) from None
 
     def keep(self, name: str, source: Path) -> None:
         """Store a report, written in `Storage.scratch`, that `file` will show at `name` in the container."""
-        with suppress(FileExists):
+        try:
+            self.originals.adopt(self.kept_name(name), source)
+        except FileExists:
+            # A run that was cut short left it, and the verdict may have changed since.
+            self.originals.delete(self.kept_name(name))
             self.originals.adopt(self.kept_name(name), source)
 
     def kept_name(self, name: str) -> str:
@@ -95,6 +103,27 @@ class Custody:
             self.container.delete(delivery.name, delivery.root_version)
         return self.ledger.update(delivery, unfiled=False, root_version=None)
 
+    def show_waiting(self, delivery: Delivery, metadata: Mapping[str, str]) -> Delivery:
+        """Show at the root why a held file waits. One that came from elsewhere is put there, if its name is free."""
+        version = None
+        if delivery.root_version:
+            version = self.container.label(delivery.name, delivery.root_version, metadata)
+        else:
+            with suppress(FileExists, OriginalAltered), self.original(delivery) as path:
+                version = self.container.upload(delivery.name, path, metadata)
+        return self.ledger.update(delivery, unfiled=False, root_version=version)
+
+    def recognise(self, delivery: Delivery) -> Delivery:
+        """Find a held file at the root again, after a crash in `show_waiting` may have changed its version."""
+        known = {each.root_version for each in self.ledger.waiting() if each.name == delivery.name}
+        for entry in self.container.list_root():
+            if (entry.name, entry.size) == (delivery.name, delivery.size) and entry.version not in known:
+                with suppress(FileChanged), self.storage.scratch() as folder:
+                    self.container.download(entry.name, folder / delivery.token, entry.version)
+                    if _sha256(folder / delivery.token) == delivery.sha256:
+                        return self.ledger.update(delivery, root_version=entry.version)
+        return delivery
+
     def _keep_original(self, token: str, copy: Path) -> str:
         digest = _sha256(copy)
         # The name is taken if a run was cut short here, and then holds the same version.
@@ -111,7 +140,7 @@ def stored_stem(delivery: Delivery) -> str:
     """A name for the file and its reports that starts with its own stem and that no other delivery has."""
     stem = re.sub(r"[\x00-\x1f\x7f/\\]", "_", PurePosixPath(delivery.name).stem)
     stem = stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
-    return f"{stem}.{delivery.arrived_at:{STAMP}}-{delivery.token[:8]}"
+    return f"{stem}.{delivery.received_at:{STAMP}}-{delivery.token[:8]}"
 
 
 def stored_name(folder: str, delivery: Delivery) -> str:

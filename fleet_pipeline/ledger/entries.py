@@ -56,6 +56,8 @@ class Delivery:
     """Unguessable, so that a sender can't occupy the names under which the file will be stored."""
     size: int
     arrived_at: datetime
+    """By the storage's clock, or the sender's."""
+    received_at: datetime
     root_version: str | None
     """The version that lies at the container's root, if one does."""
     sha256: str | None
@@ -116,7 +118,9 @@ class Ledger:
 
     def mark_shown(self, batch: Batch) -> None:
         with self.session.transaction():
-            self.session.execute(batches.update().where(batches.c.id == batch.id).values(shown_revision=batch.revision))
+            self.session.execute(
+                batches.update().where(batches.c.id == batch.id).values(shown_revision=batch.revision)
+            )
 
     def next_drop(self) -> int:
         """A turn after that of every file that is due."""
@@ -144,7 +148,10 @@ class Ledger:
             "kind": kind,
             "token": token or new_token(),
             "size": size,
-            "arrived_at": arrived_at.astimezone(UTC).replace(tzinfo=None) if arrived_at.tzinfo else arrived_at,
+            "arrived_at": arrived_at.astimezone(UTC).replace(tzinfo=None)
+            if arrived_at.tzinfo
+            else arrived_at,
+            "received_at": now(),
             "root_version": root_version,
             "sha256": sha256,
             "status": Status.PENDING,
@@ -172,10 +179,8 @@ class Ledger:
         query = sa.select(deliveries).order_by(deliveries.c.id.desc()).limit(1)
         return next(iter(self._select(query, *conditions)), None)
 
-    def at_root(self) -> set[tuple[str, str | None]]:
-        """The name and version of each file at the root that is not new."""
-        waiting = self.find(deliveries.c.status.in_([Status.PENDING, Status.HELD]))
-        return {(each.name, each.root_version) for each in [*waiting, *self.unfiled()]}
+    def waiting(self) -> list[Delivery]:
+        return self.find(deliveries.c.status.in_([Status.PENDING, Status.HELD]))
 
     def unfiled(self) -> list[Delivery]:
         return self.find(deliveries.c.unfiled == sa.true())
@@ -185,7 +190,9 @@ class Ledger:
         return [Delivery.from_row(row) for row in rows]
 
     def _revise(self, batch_id: int) -> None:
-        self.session.execute(batches.update().where(batches.c.id == batch_id).values(revision=batches.c.revision + 1))
+        self.session.execute(
+            batches.update().where(batches.c.id == batch_id).values(revision=batches.c.revision + 1)
+        )
 
 
 def new_token() -> str:

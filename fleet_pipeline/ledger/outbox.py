@@ -106,7 +106,9 @@ def _email(notification: sa.Row[Any], settings: Settings, storage: Storage) -> N
             with suppress(FileChanged), storage.container(ORIGINALS).borrow(name) as path:
                 files.append(shutil.copyfile(path, folder / PurePosixPath(name).name))
         recipients = mail.parse_addresses(notification.recipients)
-        mail.send(settings, mail.compose(settings, recipients, notification.subject, notification.body, files))
+        mail.send(
+            settings, mail.compose(settings, recipients, notification.subject, notification.body, files)
+        )
 
 
 def _post(notification: sa.Row[Any], settings: Settings, storage: Storage) -> None:

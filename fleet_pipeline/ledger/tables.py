@@ -27,6 +27,7 @@ deliveries = sa.Table(
     sa.Column("token", Words(32), nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("arrived_at", Instant, nullable=False),
+    sa.Column("received_at", Instant, nullable=False),
     sa.Column("root_version", Words(100)),
     sa.Column("sha256", Words(64)),
     sa.Column("status", Words(16), nullable=False),

@@ -1,18 +1,29 @@
 """A run of data rows, as typed columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fleet_pipeline.tabular.buffers import from_numpy, mask, present
-from fleet_pipeline.tabular.cells import Grid
+from fleet_pipeline.tabular.buffers import flags, from_numpy, mask, present
+from fleet_pipeline.tabular.cells import PADDING, Grid
 from fleet_pipeline.tabular.columns import Column
-from fleet_pipeline.tabular.faults import NO_ISSUES, gathered, issues
+from fleet_pipeline.tabular.faults import by_row, gathered, issues
 from fleet_pipeline.tabular.reading import Reading, WholeFile
 from fleet_pipeline.tabular.wording import quoted
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file has the declared columns."""
+
+    columns: Sequence[Column]
+    positions: Mapping[str, int]
+    header: Sequence[str]
+    cell_count: int
 
 
 class Block:
@@ -24,21 +35,16 @@ class Block:
     """Each column's typed values: also null where the cell failed."""
     issues: pa.Table
 
-    def __init__(
-        self,
-        grid: Grid,
-        first_row: int,
-        columns: Sequence[Column],
-        positions: Mapping[str, int],
-        file: WholeFile,
-        cell_count: int,
-    ) -> None:
+    def __init__(self, grid: Grid, first_row: int, layout: Layout, file: WholeFile) -> None:
         self._grid = grid
-        self.rows = row_numbers(grid, first_row)
+        self.rows = from_numpy(np.arange(first_row, first_row + len(grid)), pa.int32())
         self.text, self.values = {}, {}
-        found = [self._wrong_cell_counts(file.separator, cell_count)]
-        for column in columns:
-            position = positions.get(column.name)
+        found = [
+            *self._wrong_cell_counts(file.separator, layout.cell_count),
+            self._repeated_header(layout.header),
+        ]
+        for column in layout.columns:
+            position = layout.positions.get(column.name)
             text = pa.nulls(len(grid), pa.string()) if position is None else grid.text[position]
             cells = Reading(column.name, column.label, text, self.rows, file)
             is_empty = text.null_count == len(text)
@@ -53,9 +59,7 @@ class Block:
                     issues("missing_value", message, where=missing, row=self.rows, column=column.name)
                 )
             found += cells.found
-        self.issues = gathered(found)
-        if sum(table.num_rows > 0 for table in found) > 1:
-            self.issues = self.issues.take(pc.sort_indices(self.issues["row"]))
+        self.issues = by_row(gathered(found))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,37 +70,28 @@ class Block:
         rows = self.rows.filter(mask(self._grid.is_ragged))
         return dict(zip(rows.to_pylist(), self._grid.ragged_cells.to_pylist(), strict=True))
 
-    def _wrong_cell_counts(self, separator: str, expected: int) -> pa.Table:
+    def _wrong_cell_counts(self, separator: str, expected: int) -> Iterator[pa.Table]:
         cells = self._grid.ragged_cells
         if len(cells) == 0:
-            return NO_ISSUES
+            return
         rows, counts = self.rows.filter(mask(self._grid.is_ragged)), pc.list_value_length(cells)
-        start = quoted(cells.values.take(cells.offsets[:-1]))
+        start = ("The row that starts with ", quoted(cells.values.take(cells.offsets[:-1])))
         name = "a tab" if separator == "\t" else f"'{separator}'"
         shifted = f"Put quotes around a value that holds {name}, and remove any extra cell."
-        cases = [
-            (
-                pc.less,
-                (" has only ", counts, f" of its {expected} cells. Give every column a cell, even if empty."),
-            ),
-            (pc.greater, (" has ", counts, f" cells instead of {expected}. {shifted}")),
-            (pc.equal, (f" has a value in a column that has no name. {shifted}",)),
-        ]
-        found = gathered(
-            [
-                issues(
-                    "wrong_cell_count",
-                    "The row that starts with ",
-                    start,
-                    *problem,
-                    where=compare(counts, expected),
-                    row=rows,
-                )
-                for compare, problem in cases
-            ]
+        short = "Give every column a cell, even if empty."
+        for compare, *problem in (
+            (pc.less, " has only ", counts, f" of its {expected} cells. {short}"),
+            (pc.greater, " has ", counts, f" cells instead of {expected}. {shifted}"),
+            (pc.equal, f" has a value in a column that has no name. {shifted}"),
+        ):
+            yield issues("wrong_cell_count", *start, *problem, where=compare(counts, expected), row=rows)
+
+    def _repeated_header(self, header: Sequence[str]) -> pa.Table:
+        """Where files were joined end to end. In columns of text, nothing else would stop the row."""
+        same = np.full(len(self), bool(header))
+        for name, text in zip(header, self._grid.text, strict=False):
+            if same.any() and name.strip(PADDING):
+                same &= flags(pc.equal(text, name.strip(PADDING)))
+        return issues(
+            "repeated_header", "The row repeats the header. Remove it.", where=mask(same), row=self.rows
         )
-        return found if found["row"].num_chunks == 1 else found.take(pc.sort_indices(found["row"]))
-
-
-def row_numbers(grid: Grid, first_row: int) -> pa.Array:
-    return from_numpy(np.arange(first_row, first_row + len(grid), dtype=np.int32), pa.int32())

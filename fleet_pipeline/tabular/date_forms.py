@@ -78,7 +78,8 @@ class Parts:
         self._digits = np.append(data - np.uint8(ord("0")), np.uint8(0))
 
     def trait(self, name: str) -> Ints:
-        return self._slots[_SLOTS.index(name)].take(self._shape)
+        found: Ints = self._slots[_SLOTS.index(name)].take(self._shape)
+        return found
 
     def number(self, field: str) -> Ints:
         first = _SLOTS.index(field)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from fleet_pipeline.tabular.buffers import joined, unchunked
+from fleet_pipeline.tabular.buffers import Ints, joined, present, to_numpy, unchunked
 from fleet_pipeline.tabular.wording import Quoted, as_text, in_quotes
 
 ISSUE_SCHEMA = pa.schema(
@@ -68,6 +69,17 @@ def issues(
 def gathered(tables: list[pa.Table]) -> pa.Table:
     found = [table for table in tables if table.num_rows]
     return pa.concat_tables(found) if found else NO_ISSUES
+
+
+def row_numbers(table: pa.Table) -> Ints:
+    """The row of each issue, and -1 for one of the whole file."""
+    rows = unchunked(table["row"])
+    return np.where(present(rows), to_numpy(rows), -1)
+
+
+def by_row(table: pa.Table) -> pa.Table:
+    rows = row_numbers(table)
+    return table if (rows[1:] >= rows[:-1]).all() else table.take(np.argsort(rows, kind="stable"))
 
 
 class FileFault(Exception):

@@ -164,7 +164,7 @@ def _refuse_if_too_wide(count: int) -> None:
     if count > MAX_COLUMNS:
         raise FileFault.of(
             "too_many_columns",
-            f"The file has more columns than the limit of {MAX_COLUMNS:,}. Leave out those that are not needed.",
+            f"The file has more columns than the limit of {MAX_COLUMNS:,}. Leave out the unused ones.",
         )
 
 

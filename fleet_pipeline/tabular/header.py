@@ -58,9 +58,12 @@ def match(names: Sequence[str], width: int, columns: Sequence[Column]) -> Match:
 def _repeated(names: Sequence[str], keys: list[str], key: str) -> pa.Table:
     name = names[keys.index(key)].strip(PADDING)
     return issues(
-        "repeated_column", "The header has ", quoted(name), f" {keys.count(key)} times. Keep one column of that name.",
+        "repeated_column",
+        "The header has ",
+        quoted(name),
+        f" {keys.count(key)} times. Keep one column of that name.",
         column=name,
-    )  # fmt: skip
+    )
 
 
 def _absent(column: Column, width: int, unknown: list[str]) -> list[pa.Table]:

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fleet_pipeline.tabular.buffers import Ints, present, to_numpy, unchunked
-from fleet_pipeline.tabular.faults import ISSUE_SCHEMA, gathered
+from fleet_pipeline.tabular.buffers import to_numpy, unchunked
+from fleet_pipeline.tabular.faults import ISSUE_SCHEMA, by_row, gathered, row_numbers
 
 MEMORY_BYTES = 16 * 1024**2
 # Issues are kept by page of this many rows, so sorting never needs more than a page in memory.
@@ -61,7 +61,7 @@ class IssueLog:
             spilled = {page: list(places) for page, places in self._spilled.items()}
         for page in sorted(held.keys() | spilled.keys()):
             parts = [self._read_back(*place) for place in spilled.get(page, [])]
-            yield _by_row(gathered([*parts, held[page]] if page in held else parts)).combine_chunks()
+            yield by_row(gathered([*parts, held[page]] if page in held else parts)).combine_chunks()
 
     def head(self, count: int) -> list[dict[str, Any]]:
         first: list[dict[str, Any]] = []
@@ -113,19 +113,9 @@ class IssueLog:
         return pa.Table.from_batches([pa.ipc.read_record_batch(pa.py_buffer(data), ISSUE_SCHEMA)])
 
 
-def _rows(table: pa.Table) -> Ints:
-    rows = unchunked(table["row"])
-    return np.where(present(rows), to_numpy(rows), -1)
-
-
-def _by_row(table: pa.Table) -> pa.Table:
-    rows = _rows(table)
-    return table if (rows[1:] >= rows[:-1]).all() else table.take(np.argsort(rows, kind="stable"))
-
-
 def _pages(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-    table = _by_row(table)
-    pages, starts, counts = np.unique(_rows(table) // PAGE_ROWS, return_index=True, return_counts=True)
+    table = by_row(table)
+    pages, starts, counts = np.unique(row_numbers(table) // PAGE_ROWS, return_index=True, return_counts=True)
     for page, start, count in zip(pages.tolist(), starts.tolist(), counts.tolist(), strict=True):
         yield page, table.slice(start, count)
 

@@ -91,7 +91,7 @@ def _move_to_utc(cells: Reading, moments: Ints, local: Flags) -> Flags:
     cells.fail(
         "nonexistent_time",
         skipped,
-        f"never occurs in {conventions.timezone}: the clocks went forward. Correct it, or add its UTC offset.",
+        f"never occurs in {conventions.timezone}: the clocks went forward. Correct it, or add its offset.",
     )
     cells.fail(
         "ambiguous_time",

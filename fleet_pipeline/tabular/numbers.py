@@ -88,7 +88,7 @@ def _settle(cells: Reading, as_point: Flags, as_comma: Flags) -> tuple[Flags, Fl
     )
     as_point, as_comma = as_point & ~open_comma & ~open_point, as_comma & ~both
     has_commas = as_comma.any() or open_comma.any()
-    if not has_commas and not (open_point.any() and file.survey(_may_have_decimal_commas)):
+    if not has_commas and not (bool(open_point.any()) and file.survey(_may_have_decimal_commas)):
         return as_point | open_point, as_comma
 
     marks = file.survey(_marks_in)

@@ -21,7 +21,7 @@ class WholeFile:
     conventions: Conventions
     separator: str
     scan: Callable[[str], Iterator[tuple[str, pa.Array]]]
-    """Reads the file again for the cells of all `date` or all `number` columns, each with its column's name."""
+    """Reads the file again for the names and cells of all `date` or all `number` columns."""
     contains: Callable[[bytes], bool]
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     _surveys: dict[object, object] = field(default_factory=dict)

@@ -46,7 +46,7 @@ class Piece:
 
 
 def outside(quotes: Ints, positions: Ints) -> Flags:
-    return np.searchsorted(quotes, positions) & 1 == 0
+    return np.equal(np.searchsorted(quotes, positions) & 1, 0)
 
 
 def stray_quote(where: str) -> FileFault:
@@ -171,7 +171,7 @@ class _Stretch:
         return off_the_text | self._is_boundary(self.bytes.take(beside, mode="clip"))
 
     def _rows_with_stray_quotes(self) -> Ints:
-        """Where those rows start that span lines, and close their quote badly or hold what looks like rows."""
+        """The starts of rows that span lines, and close their quote badly or hold what looks like rows."""
         lines = int(np.searchsorted(self.line_ends, self.end, "right"))
         line_ends, ends_row = self.line_ends[:lines], self.ends_row[:lines]
         if ends_row.all():

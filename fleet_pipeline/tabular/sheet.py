@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fleet_pipeline.tabular import header
-from fleet_pipeline.tabular.block import Block
+from fleet_pipeline.tabular.block import Block, Layout
 from fleet_pipeline.tabular.buffers import content, strings
 from fleet_pipeline.tabular.cells import Grid, split, split_some
 from fleet_pipeline.tabular.columns import Column, Date, Number, Timestamp, Whole
@@ -81,12 +81,10 @@ class Sheet:
         Parsing and `work` run on other threads, a few blocks ahead. `progress` gets the share of the file
         that is done, on the caller's thread.
         """
-
-        def read(grid: Grid, first_row: int) -> T:
-            cell_count = self._dialect.cell_counts[0]
-            return work(Block(grid, first_row, self.columns, self._positions, self._file, cell_count))
-
-        return self.map_grids(read, progress)
+        layout = Layout(self.columns, self._positions, self.header, self._dialect.cell_counts[0])
+        return self.map_grids(
+            lambda grid, first_row: work(Block(grid, first_row, layout, self._file)), progress
+        )
 
     def map_grids(
         self, work: Callable[[Grid, int], T], progress: Callable[[float], None] | None = None

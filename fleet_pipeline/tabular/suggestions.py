@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 
-# Comparisons of two short texts that one Suggester may make: well under a second in all.
+# Comparisons of two short texts that one Suggester may make: about a second in all.
 MAX_COMPARISONS = 10_000_000
 MAX_VALUES = 5000
 _LONGEST = 200
@@ -18,7 +18,7 @@ class Suggester:
         self._lock = threading.Lock()
 
     def nearest(self, values: Sequence[str]) -> list[str | None]:
-        """For each value the nearest known text, whatever its case. None if none is close, or past the budget."""
+        """The nearest known text to each value, in any case. None if none is close, or past the budget."""
         with self._lock:
             for value in values:
                 if len(self._answers) >= self._searches:

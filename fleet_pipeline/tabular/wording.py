@@ -13,9 +13,8 @@ from fleet_pipeline.tabular.buffers import content, joined, layout, mask, unchun
 LONGEST_SHOWN = 80
 
 # What would move a terminal's cursor, break a line, reverse the text around it or not show at all.
-_UNSEEN = [
-    *range(0x20), *range(0x7F, 0xA0), 0x200B, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A), 0xFEFF,
-]  # fmt: skip
+_CONTROLS = [*range(0x20), *range(0x7F, 0xA0)]
+_UNSEEN = [*_CONTROLS, 0x200B, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A), 0xFEFF]
 _VISIBLE = {chr(point): ascii(chr(point))[1:-1] for point in _UNSEEN}
 
 

@@ -1,0 +1,1 @@
+"""The operational import: eight entities per project, each file all or nothing."""

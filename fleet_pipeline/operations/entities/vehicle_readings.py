@@ -1,0 +1,19 @@
+from fleet_pipeline.operations.columns import Code, Reference
+from fleet_pipeline.operations.entity import Entity, WaitsFor
+from fleet_pipeline.operations.rules import OdometerNeverFalls, ZeroOrMore
+from fleet_pipeline.tabular import Date, Number
+
+ENTITY = Entity(
+    "vehicle_readings",
+    "Each vehicle's odometer, at most once a day.",
+    columns=[
+        Reference("vehicle_number", "vehicles", required=True),
+        Date("reading_date", required=True, not_future=True),
+        Number("odometer_km", required=True, doc="The vehicle's lifetime distance at the end of that day."),
+        Code("external_system_id", doc="Stored, but not a key."),
+    ],
+    key=["vehicle_number", "reading_date"],
+    row_rules=[ZeroOrMore("odometer_km")],
+    state_rules=[OdometerNeverFalls()],
+    waits_for=WaitsFor("vehicle_configurations"),
+)

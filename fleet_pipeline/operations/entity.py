@@ -1,0 +1,104 @@
+"""An entity's declaration, from which its parser, tables, procedures, asset and docs all follow."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Instant, metadata
+from fleet_pipeline.operations.columns import Code, LocalDay, sql_column
+from fleet_pipeline.tabular import Column, Timestamp
+
+if TYPE_CHECKING:
+    from fleet_pipeline.operations.rules import RowRule, StateRule
+
+EXTERNAL_ID = Code(
+    "external_system_id", required=True, doc="The record's id in your system. Compared exactly: a1 is not A1."
+)
+LAST_UPDATED = Timestamp(
+    "last_updated",
+    in_header=True,
+    not_future=True,
+    doc="When your system last changed the record. A stored record is replaced only by a newer one.",
+)
+UPDATED_AT = "external_updated_at"
+KEY_SEPARATOR = "/"
+
+
+@dataclass(frozen=True)
+class WaitsFor:
+    """Files are held while a file of another entity stands rejected."""
+
+    entity: str
+    same_batch_only: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Entity:
+    name: str
+    description: str
+    _: KW_ONLY
+    columns: Sequence[Column]
+    key: Sequence[str] = (EXTERNAL_ID.name,)
+    row_rules: Sequence["RowRule"] = ()
+    state_rules: Sequence["StateRule"] = ()
+    local_days: Sequence[LocalDay] = ()
+    waits_for: WaitsFor | None = None
+    daily: bool = True
+
+    def __post_init__(self) -> None:
+        named = [*self.key, *(name for rule in (*self.row_rules, *self.state_rules) for name in rule.reads)]
+        if unknown := set(named) - {column.name for column in self.file_columns}:
+            raise ValueError(f"{self.name} has no column {', '.join(sorted(unknown))}")
+
+    @property
+    def file_columns(self) -> list[Column]:
+        return [*self.columns, LAST_UPDATED]
+
+    @property
+    def content(self) -> list[str]:
+        """The columns whose values make one version of a record differ from another."""
+        return [column.name for column in self.columns if column.name not in self.key]
+
+    def data_columns(self, *, strict: bool = True) -> list[sa.Column[Any]]:
+        """What staging, production and history have in common. Staging holds failing rows too."""
+        return [
+            sa.Column("project_id", sa.Integer, nullable=False, autoincrement=False),
+            *(sql_column(column, nullable=not (strict and column.required)) for column in self.columns),
+            *(sql_column(day) for day in self.local_days),
+            sa.Column(UPDATED_AT, Instant),
+        ]
+
+    @cached_property
+    def table(self) -> sa.Table:
+        """Without foreign keys: references are checked before staging, and reference rows are never deleted."""
+        return sa.Table(
+            self.name,
+            metadata,
+            *self.data_columns(),
+            *_origin(),
+            sa.PrimaryKeyConstraint("project_id", *self.key),
+            *(
+                sa.Index(f"ix_{self.name}_{columns[0]}", "project_id", *columns)
+                for rule in self.state_rules
+                if (columns := rule.index)
+            ),
+        )
+
+    @cached_property
+    def history(self) -> sa.Table:
+        """Every version that an update has replaced."""
+        return sa.Table(
+            f"{self.name}_history",
+            metadata,
+            *self.data_columns(),
+            *_origin(),
+            sa.Column("replaced_by_delivery_id", sa.Integer, nullable=False),
+            sa.Index(f"ix_{self.name}_history", "project_id", *self.key),
+        )
+
+
+def _origin() -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.Integer, nullable=False) for name in ("delivery_id", "source_row")]

@@ -1,0 +1,92 @@
+"""Reading a project's data back: whole tables, and the versions of one record."""
+
+import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Session
+from fleet_pipeline.errors import SetupError
+from fleet_pipeline.ledger import batches, deliveries
+from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.operations.entity import KEY_SEPARATOR, LAST_UPDATED, UPDATED_AT, Entity
+from fleet_pipeline.operations.projects import Project
+from fleet_pipeline.operations.references import Register
+from fleet_pipeline.operations.views import component_mileage, is_active
+
+MILEAGE = "component_mileage"
+TABLES = [*ENTITIES, MILEAGE]
+
+
+def export_query(project: Project, name: str) -> sa.Select[Any]:
+    """The delivery columns of an entity, or the mileage, sorted by key."""
+    if name not in TABLES:
+        raise SetupError(f"There is no table {name!r}. The tables are: {', '.join(TABLES)}.")
+    if name == MILEAGE:
+        view = component_mileage().table
+        mileage = sa.select(view.c.component_serial_number, view.c.mileage_km)
+        return mileage.where(view.c.project_id == project.id).order_by(view.c.component_serial_number)
+    entity = ENTITIES[name]
+    table = entity.table
+    query = sa.select(*_delivery_columns(entity, table)).where(table.c.project_id == project.id)
+    if "plan_revision" in table.c:
+        query = query.add_columns(
+            sa.cast(sa.case((is_active(table), 1), else_=0), sa.Boolean).label("active")
+        )
+    return query.order_by(*(table.c[name] for name in entity.key))
+
+
+def versions(session: Session, project: Project, entity: Entity, key: str) -> Iterator[pa.Table]:
+    """Every version of a record, oldest first, with the file and row that wrote it."""
+    parts = _key_values(session, project, entity, key)
+    for table in (entity.history, entity.table):
+        query = (
+            sa.select(
+                *_delivery_columns(entity, table),
+                deliveries.c.name.label("file"),
+                table.c.source_row.label("row"),
+                batches.c.name.label("batch"),
+                deliveries.c.decided_at.label("loaded_at"),
+                deliveries.c.location.label("archived_as"),
+            )
+            .select_from(table.join(deliveries, deliveries.c.id == table.c.delivery_id).join(batches))
+            .where(
+                table.c.project_id == project.id, *(table.c[name] == value for name, value in parts.items())
+            )
+            # Each update has a newer timestamp, or follows one without any from an earlier delivery.
+            .order_by(
+                sa.case((table.c[UPDATED_AT].is_(None), 0), else_=1), table.c[UPDATED_AT], table.c.delivery_id
+            )
+        )
+        yield session.fetch_all(query)
+
+
+def _delivery_columns(entity: Entity, table: sa.Table) -> list[sa.ColumnElement[Any]]:
+    return [
+        *(table.c[column.name] for column in entity.columns),
+        table.c[UPDATED_AT].label(LAST_UPDATED.name),
+    ]
+
+
+def _key_values(session: Session, project: Project, entity: Entity, key: str) -> dict[str, Any]:
+    texts = [
+        unicodedata.normalize("NFC", part.strip()) for part in key.rsplit(KEY_SEPARATOR, len(entity.key) - 1)
+    ]
+    columns = {column.name: column for column in entity.columns}
+    values: dict[str, Any] = {}
+    try:
+        for name, text in zip(entity.key, texts, strict=True):
+            values[name] = date.fromisoformat(text) if columns[name].arrow_type == pa.date32() else text
+            if register_name := getattr(columns[name], "register", None):
+                register = Register(session, project, register_name)
+                values[name] = (
+                    register.entries[name].take(register.positions(pa.array([text])))[0].as_py() or text
+                )
+    except ValueError:
+        raise SetupError(
+            f"A key of {entity.name} is {KEY_SEPARATOR.join(entity.key)}, with the date as YYYY-MM-DD."
+        ) from None
+    return values

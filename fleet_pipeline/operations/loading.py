@@ -1,0 +1,151 @@
+"""The path of one file's rows: read, row rules, stage, prepare, validate, promote."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Session
+from fleet_pipeline.ledger import Delivery, Status
+from fleet_pipeline.operations import procedures
+from fleet_pipeline.operations.checking import Checker
+from fleet_pipeline.operations.entity import KEY_SEPARATOR, LAST_UPDATED, UPDATED_AT, Entity
+from fleet_pipeline.operations.fingerprints import Hashes, fingerprints, may_repeat
+from fleet_pipeline.operations.projects import Project
+from fleet_pipeline.operations.references import joined
+from fleet_pipeline.operations.rules import StateRule
+from fleet_pipeline.operations.rules.base import Findings
+from fleet_pipeline.operations.rules.updates import all_state_rules
+from fleet_pipeline.operations.staging import (
+    ABSENT_COLUMNS,
+    DELIVERY_ID,
+    HAS_FAILURES,
+    HAS_REPEATS,
+    IS_REPLAY,
+    UPDATES,
+    Outcome,
+    Staging,
+)
+from fleet_pipeline.operations.verdict import Verdict
+from fleet_pipeline.tabular import Block, FileFault, Sheet, local_days
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """A block as a worker thread leaves it."""
+
+    rows: int
+    encoded: Any
+    keys: Hashes
+    errors: pa.Table
+    warnings: pa.Table
+
+
+class FileLoad:
+    """Runs inside the caller's transaction, and changes production only if no row fails."""
+
+    def __init__(
+        self, session: Session, project: Project, entity: Entity, sheet: Sheet, verdict: Verdict
+    ) -> None:
+        self._session = session
+        self._project = project
+        self._entity = entity
+        self._sheet = sheet
+        self._verdict = verdict
+        self._staging = Staging(entity, session.dialect)
+        self._checker = Checker(session, project, entity.file_columns, entity.key, entity.row_rules)
+        self._keys: list[Hashes] = []
+        self._read_whole = False
+
+    def run(self, delivery: Delivery, progress: Progress | None = None) -> None:
+        """Fill in the verdict."""
+        session, staging, verdict = self._session, self._staging, self._verdict
+        verdict.warnings.add(self._sheet.warnings)
+        with session.work_tables(*staging.tables):
+            with closing(self._encoded_blocks(progress)) as blocks:  # type: ignore[type-var]
+                session.bulk_load(staging.rows, blocks)
+            if not self._read_whole:
+                return
+            absent = self._sheet.absent
+            arguments = {
+                DELIVERY_ID.name: delivery.id,
+                IS_REPLAY.name: int(delivery.status is Status.LOADED),
+                HAS_REPEATS.name: int(may_repeat(self._keys)),
+                HAS_FAILURES.name: int(len(verdict.errors) > 0),
+                ABSENT_COLUMNS.name: f",{','.join(absent)}," if absent else "",
+            }
+            session.call(procedures.prepare(staging), arguments)
+            session.call(procedures.validate(staging), arguments)
+            self._collect_findings()
+            if not len(verdict.errors):
+                self._count_outcomes()
+                session.call(procedures.promote(staging), arguments)
+
+    def _encoded_blocks(self, progress: Progress | None) -> Iterator[Any]:
+        try:
+            for ready in self._sheet.map_blocks(self._make_ready, progress):
+                self._verdict.rows += ready.rows
+                self._verdict.errors.add(ready.errors)
+                self._verdict.warnings.add(ready.warnings)
+                self._keys.append(ready.keys)
+                yield ready.encoded
+            self._read_whole = True
+        except FileFault as fault:
+            # Raised into the bulk load, it would abort the transaction that records the verdict.
+            self._verdict.errors.add(fault.issues)
+
+    def _make_ready(self, block: Block) -> _Ready:
+        entity, checked = self._entity, self._checker.check(block)
+        values = checked.values
+        staged = pa.table(
+            {
+                **values,
+                **{day.name: local_days(values[day.of], self._project.timezone) for day in entity.local_days},
+                UPDATED_AT: values[LAST_UPDATED.name],
+                "source_row": block.rows,
+                "project_id": pa.repeat(pa.scalar(self._project.id, pa.int32()), len(block)),
+                "failed": pc.is_in(block.rows, checked.errors["row"].combine_chunks()),
+            }
+        )
+        if checked.errors.num_rows:
+            # A failing row is staged to keep its key out of the state rules, if it has a key.
+            staged = staged.filter(reduce(pc.and_, (pc.is_valid(values[name]) for name in entity.key)))
+        keys = fingerprints(joined([staged[name].combine_chunks() for name in entity.key]))
+        encoded = self._session.encode(self._staging.rows, staged)
+        return _Ready(len(block), encoded, keys, checked.errors, checked.warnings)
+
+    def _collect_findings(self) -> None:
+        codes = {row.code for row in self._session.rows(sa.select(self._staging.findings.c.code).distinct())}
+        for rule in all_state_rules(self._entity):
+            if rule.code in codes:
+                for table in self._session.fetch(self._findings_of(rule)):
+                    keys = joined([table[name].combine_chunks() for name in self._entity.key], KEY_SEPARATOR)
+                    log = self._verdict.warnings if rule.warns else self._verdict.errors
+                    log.add(rule.explain(Findings(rule.code, table, keys)))
+
+    def _findings_of(self, rule: StateRule) -> sa.Select[Any]:
+        findings, rows = self._staging.findings, self._staging.rows
+        staged = {**rows.c, LAST_UPDATED.name: rows.c[UPDATED_AT]}  # type: ignore[dict-item]
+        shown = [staged[name].label(name) for name in dict.fromkeys([*self._entity.key, *rule.reads])]
+        return (
+            sa.select(*(column for column in findings.c if column.name != "code"), *shown)
+            .select_from(findings.outerjoin(rows, rows.c.source_row == findings.c.source_row))
+            .where(findings.c.code == rule.code)
+        )
+
+    def _count_outcomes(self) -> None:
+        outcome, verdict = self._staging.outcomes.c.outcome, self._verdict
+        counts = dict.fromkeys(Outcome, 0)
+        for name, count in self._session.rows(sa.select(outcome, sa.func.count()).group_by(outcome)):
+            counts[Outcome(name)] = count
+        verdict.inserted = verdict.rows - sum(counts.values())
+        verdict.updated = sum(counts[each] for each in UPDATES)
+        verdict.skipped = counts[Outcome.STALE] + counts[Outcome.CONFLICTING]
+        verdict.duplicates = counts[Outcome.DUPLICATE]

@@ -1,0 +1,40 @@
+"""Which entity a file's name says that it holds."""
+
+import re
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+
+from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.tabular import FileFault
+
+_NAME = re.compile(rf"({'|'.join(ENTITIES)})(_([0-9].*|[^_]*))?\.csv", re.IGNORECASE | re.DOTALL | re.ASCII)
+
+
+def entity_of(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    return match[1].lower() if match else None
+
+
+def misnamed(name: str) -> pa.Table:
+    """The issue of a file whose name gives no entity."""
+    path = PurePosixPath(name.lower())
+    words = re.sub(r"[^a-z]+", "_", re.split(r"[0-9.]", path.name)[0]).strip("_")
+    prefixes = [entity for entity in ENTITIES if words.startswith(entity) or (words and words in entity)]
+    nearest = prefixes or get_close_matches(words, ENTITIES, n=1, cutoff=0.5)
+    if path.suffix != ".csv":
+        kinds = {
+            ".xlsx": "an Excel workbook",
+            ".xls": "an Excel workbook",
+            ".zip": "a zip archive",
+            ".gz": "gzip-compressed",
+        }
+        cause = (
+            f"The file is {kinds[path.suffix]}" if path.suffix in kinds else "The name does not end in .csv"
+        )
+        cause += "; send a plain CSV file named {entity}_{suffix}.csv."
+    else:
+        cause = "The name must be {entity}_{suffix}.csv, where the suffix starts with a digit or has no underscore."
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else f" The entities are: {', '.join(ENTITIES)}."
+    return FileFault.of("unknown_file_name", cause + hint, value=name).issues

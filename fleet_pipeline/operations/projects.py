@@ -1,0 +1,99 @@
+"""Projects: one fleet each, with its own container, data and conventions."""
+
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import available_timezones
+
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Instant, Session, Words, metadata, now
+from fleet_pipeline.errors import SetupError
+from fleet_pipeline.installation import Installation
+from fleet_pipeline.ledger import ORIGINALS
+from fleet_pipeline.storage import check_container_name
+from fleet_pipeline.tabular import Conventions
+
+CHOICES = {"date_order": ("dmy", "mdy"), "decimal_mark": (".", ","), "repeated_hour": ("earlier", "later")}
+
+projects = sa.Table(
+    "projects",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", Words(63), nullable=False, unique=True),
+    sa.Column("timezone", Words(64), nullable=False),
+    sa.Column("date_order", Words(3)),
+    sa.Column("decimal_mark", Words(1)),
+    sa.Column("repeated_hour", Words(7)),
+    sa.Column("email", Words(2000)),
+    sa.Column("overdue_hours", sa.Integer, nullable=False),
+    sa.Column("created_at", Instant, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Project:
+    id: int
+    name: str
+    timezone: str = "UTC"
+    date_order: Any = None
+    decimal_mark: Any = None
+    repeated_hour: Any = None
+    email: str | None = None
+    """Who is told of a rejected or held file, separated by commas."""
+    overdue_hours: int = 26
+    """A daily entity is overdue this long after its last delivery. Zero: never."""
+
+    @property
+    def conventions(self) -> Conventions:
+        return Conventions(self.timezone, self.date_order, self.decimal_mark, self.repeated_hour)
+
+    def check(self) -> None:
+        check_container_name(self.name)
+        if self.name.startswith("lease-") or self.name == ORIGINALS:
+            raise SetupError(f"A project's name may not start with 'lease-' or be {ORIGINALS!r}.")
+        # "localtime" is whatever zone the host has.
+        if self.timezone not in available_timezones() - {"localtime"}:
+            raise SetupError(f"{self.timezone!r} is not a time zone. Use an IANA name such as Europe/Oslo.")
+        for setting, choices in CHOICES.items():
+            if (value := getattr(self, setting)) not in (None, *choices):
+                raise SetupError(f"{setting} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
+        if not 0 <= self.overdue_hours <= 24 * 366:
+            raise SetupError("overdue_hours must be between 0 and a year's 8,784.")
+        if self.email:
+            from fleet_pipeline.mail import parse_addresses
+
+            parse_addresses(self.email)
+
+
+def create_project(installation: Installation, name: str, **settings: Any) -> Project:
+    """Register a project and make its container. Repeating it with the same settings changes nothing."""
+    wanted = Project(0, name, **settings)
+    wanted.check()
+    with installation.custody(name) as custody:
+        session = custody.ledger.session
+        existing = _select(session, projects.c.name == name)
+        if existing and any(getattr(existing[0], setting) != value for setting, value in settings.items()):
+            raise SetupError(f"Project {name} exists with other settings. Change them with `project set`.")
+        installation.create_container(name)
+        if not existing:
+            values = {setting: value for setting, value in vars(wanted).items() if setting != "id"}
+            with session.transaction():
+                session.insert(projects, **values, created_at=now())
+        return find_project(session, name)
+
+
+def find_project(session: Session, name: str) -> Project:
+    for project in _select(session, projects.c.name == name):
+        return project
+    known = ", ".join(project.name for project in all_projects(session)[:20])
+    hint = f"The projects are: {known}." if known else "Register one with `fleet-pipeline project create`."
+    raise SetupError(f"There is no project {name!r}. {hint}")
+
+
+def all_projects(session: Session) -> list[Project]:
+    return _select(session)
+
+
+def _select(session: Session, *conditions: sa.ColumnElement[bool]) -> list[Project]:
+    query = sa.select(*(column for column in projects.c if column.name != "created_at")).where(*conditions)
+    return [Project(*row) for row in session.rows(query.order_by(projects.c.name))]

@@ -1,0 +1,170 @@
+"""The reference tables, and looking a file's codes up in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Session, metadata
+from fleet_pipeline.operations.columns import Code, Reference, sql_column
+from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.operations.projects import Project, projects
+from fleet_pipeline.operations.rules import NotBelow, RowRule, Rows
+from fleet_pipeline.tabular import Column, Number, Suggester, Text, quoted
+
+# Joins a slot's group and position. A cell with a NUL in it fails its row, so no code has one.
+JOINER = "\0"
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceTable:
+    name: str
+    noun: str
+    key: Sequence[str]
+    columns: Sequence[Column]
+    row_rules: Sequence[RowRule] = ()
+
+    @cached_property
+    def table(self) -> sa.Table:
+        return sa.Table(
+            self.name,
+            metadata,
+            sa.Column("project_id", sa.Integer, sa.ForeignKey(projects.c.id), autoincrement=False),
+            *(sql_column(column, nullable=not column.required) for column in self.columns),
+            sa.PrimaryKeyConstraint("project_id", *self.key),
+        )
+
+
+_GROUP = Reference("product_group_code", "product_groups", required=True)
+REFERENCE_TABLES = {
+    each.name: each
+    for each in (
+        ReferenceTable(
+            "vehicles",
+            "vehicle",
+            ["vehicle_number"],
+            [Code("vehicle_number", required=True), Text("vehicle_type"), Text("description", limit=4000)],
+        ),
+        ReferenceTable(
+            "product_groups",
+            "product group",
+            ["product_group_code"],
+            [Code("product_group_code", required=True), Text("name")],
+        ),
+        ReferenceTable(
+            "slots",
+            "slot",
+            ["product_group_code", "slot_position"],
+            [_GROUP, Code("slot_position", required=True, doc="Every vehicle may use the slot.")],
+        ),
+        ReferenceTable(
+            "components",
+            "component",
+            ["component_serial_number"],
+            [Code("component_serial_number", required=True), _GROUP],
+        ),
+        ReferenceTable(
+            "measurement_types",
+            "measurement type",
+            ["measurement_type_code"],
+            [
+                Code("measurement_type_code", required=True),
+                Text("unit", required=True),
+                Number("min_value"),
+                Number("max_value"),
+            ],
+            [NotBelow("max_value", "min_value")],
+        ),
+    )
+}
+"""In an order in which each follows those that it refers to."""
+
+
+class Register:
+    """One project's codes of one kind, in memory. Lookups are safe from any thread."""
+
+    def __init__(self, session: Session, project: Project, name: str) -> None:
+        reference = REFERENCE_TABLES.get(name)
+        # An entity's rows are referred to by key, and keys are compared exactly.
+        self._exact = reference is None
+        self.noun = reference.noun if reference else f"row of {name}"
+        self.key = (reference or ENTITIES[name]).key
+        table = (reference or ENTITIES[name]).table
+        names = [column.name for column in reference.columns] if reference else self.key
+        wanted = sa.select(*(table.c[name] for name in names)).where(table.c.project_id == project.id)
+        self.entries = session.fetch_all(wanted)
+        self._codes: list[str] = joined([self.entries[name] for name in self.key]).to_pylist()
+        self._positions = {code: position for position, code in enumerate(self._codes)}
+
+    def positions(self, codes: pa.Array) -> pa.Array:
+        """Where each code is in `entries`, or null."""
+        distinct = pc.dictionary_encode(codes)
+        spellings = distinct.dictionary.to_pylist()
+        found = list(map(self._positions.get, spellings))
+        if None in found and not self._exact:
+            found = [self._folded_positions.get(spelling.casefold()) for spelling in spellings]
+        return pa.array(found, pa.int32()).take(distinct.indices)
+
+    def suggestions(self, codes: pa.Array) -> pa.Array:
+        """For each code that is not null, ` Did you mean …?` if a known one is close."""
+        distinct = pc.dictionary_encode(codes)
+        spellings = distinct.dictionary.to_pylist()
+        hints = []
+        for spelling, nearest in zip(spellings, self._suggester.nearest(spellings), strict=True):
+            group, _, code = (nearest or "").rpartition(JOINER)
+            hints.append(
+                f" Did you mean '{code}'?" if code and group == spelling.rpartition(JOINER)[0] else None
+            )
+        return pa.array(hints, pa.string()).take(distinct.indices)
+
+    @cached_property
+    def _folded_positions(self) -> dict[str, int]:
+        return {code.casefold(): position for code, position in self._positions.items()}
+
+    @cached_property
+    def _suggester(self) -> Suggester:
+        return Suggester(self._codes)
+
+
+class Resolver:
+    """Turns the codes of a file's reference columns into the registered ones."""
+
+    def __init__(self, session: Session, project: Project, columns: Sequence[Column]) -> None:
+        self._project = project
+        self._references = [column for column in columns if isinstance(column, Reference)]
+        self._registers = {each.name: Register(session, project, each.register) for each in self._references}
+
+    def resolve(self, rows: Rows) -> Iterator[tuple[Reference, pa.Table]]:
+        """Replace the codes in `rows`, and yield each column's issues."""
+        for column in self._references:
+            register = self._registers[column.name]
+            # A slot is a position within the product group that an earlier column names.
+            scope = [rows.values[name] for name in register.key[:-1]]
+            written = rows.values[column.name]
+            codes = joined([*scope, written])
+            positions = register.positions(codes)
+            rows.registered[column.name] = register.entries.take(positions)
+            rows.values[column.name] = rows.registered[column.name][register.key[-1]].combine_chunks()
+
+            unknown = pc.and_(pc.is_valid(codes), pc.is_null(positions))
+            ignored = " It is imported as empty." if column.lenient else ""
+            code = "unknown_reference_ignored" if column.lenient else "unknown_reference"
+            if pc.any(unknown).as_py():
+                owner = ("product group ", quoted(scope[0])) if scope else (f"project {self._project.name}",)
+                hints = register.suggestions(pc.if_else(unknown, codes, None))
+                message = (f"{column.name} ", quoted(written), f" is not a {register.noun} of ", *owner, ".")
+                yield column, rows.fail(unknown, column.name, code, *message, hints, ignored)
+            if scope and column.lenient:
+                group = register.key[0]
+                homeless = pc.and_not(pc.is_valid(written), rows.given(group))
+                message = (f"{column.name} ", quoted(written), f" is given without {group}.")
+                yield column, rows.fail(homeless, column.name, code, *message, ignored)
+
+
+def joined(parts: Sequence[pa.Array], separator: str = JOINER) -> pa.Array:
+    """One text per row, or null where a part is."""
+    texts = [part.cast(pa.string()) for part in parts]
+    return texts[0] if len(texts) == 1 else pc.binary_join_element_wise(*texts, separator)

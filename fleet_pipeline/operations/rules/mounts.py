@@ -1,0 +1,175 @@
+"""State rules about where components were."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Instant
+from fleet_pipeline.operations.rules.base import Findings, StateRule
+from fleet_pipeline.tabular import quoted
+
+if TYPE_CHECKING:
+    from fleet_pipeline.operations.staging import Staging
+
+PLACE = ("vehicle_number", "product_group_code", "slot_position")
+
+
+def _end(mounts: sa.FromClause) -> sa.ColumnElement[datetime]:
+    return sa.func.coalesce(mounts.c.dismounted_at, sa.literal(datetime.max, Instant))  # noqa: DTZ901
+
+
+class NoOverlap(StateRule):
+    """Mounts are put in order of their start, so no two are compared unless they are neighbours."""
+
+    compares_rows = True
+
+    def __init__(self, noun: str, shared: Sequence[str]) -> None:
+        self.noun = noun
+        self.shared = shared
+        self.code = f"{noun}_overlap"
+        self.doc = f"Two mounts of one {noun} never overlap. A swap at one instant is no overlap."
+        self.reads = (*shared, "mounted_at")
+        self.index = (*shared, "mounted_at")
+
+    def find(self, staging: "Staging") -> sa.Select[Any]:
+        mounts = staging.resulting(
+            self.shared, "mounted_at", ["external_system_id", "dismounted_at"], until=_end(staging.rows)
+        )
+
+        def in_order(table: sa.FromClause, function: Any, **frame: Any) -> Any:
+            shared = [table.c[name] for name in self.shared]
+            return function.over(shared, [table.c.mounted_at, table.c.external_system_id], **frame)
+
+        def overlaps_next(table: sa.FromClause) -> sa.ColumnElement[int]:
+            return sa.case((in_order(table, sa.func.lead(table.c.mounted_at)) < _end(table), 1), else_=0)
+
+        # Any overlap means one between neighbours, and that is all that a clean file pays for.
+        neighbours = sa.select(overlaps_next(mounts).label("clash")).subquery("neighbours")
+        any_overlap = sa.select(neighbours.c.clash).where(neighbours.c.clash == 1).correlate(None).exists()
+
+        # `reach` is the latest end of all earlier mounts: a long one may overlap many that follow it.
+        earlier = {"rows": (None, -1)}
+        ranked = (
+            sa.select(
+                mounts,
+                overlaps_next(mounts).label("clash"),
+                in_order(mounts, sa.func.row_number()).label("place"),
+                in_order(mounts, sa.func.max(_end(mounts)), **earlier).label("reach"),
+            )
+            .where(any_overlap)
+            .subquery("ranked")
+        )
+        extends_reach = sa.or_(ranked.c.reach.is_(None), _end(ranked) > ranked.c.reach)
+        reached_by = in_order(ranked, sa.func.max(sa.case((extends_reach, ranked.c.place))), **earlier)
+        back = sa.case((ranked.c.reach > ranked.c.mounted_at, ranked.c.place - reached_by), else_=0)
+        linked = sa.select(ranked, sa.cast(back, sa.Integer).label("back")).subquery("linked")
+
+        def other(name: str) -> sa.ColumnElement[Any]:
+            before = in_order(linked, sa.func.lag(linked.c[name], linked.c.back))
+            return sa.case((linked.c.back > 0, before), else_=in_order(linked, sa.func.lead(linked.c[name])))
+
+        paired = sa.select(
+            linked.c.source_row,
+            (linked.c.back + linked.c.clash).label("clash"),
+            other("source_row").label("other_row"),
+            other("external_system_id").label("other_key"),
+            other("mounted_at").label("other_start"),
+            other("dismounted_at").label("other_end"),
+        ).subquery("paired")
+        evidence = [column for column in paired.c if column.name != "clash"]
+        return sa.select(*evidence).where(paired.c.clash > 0, paired.c.source_row.is_not(None))
+
+    def explain(self, found: Findings) -> pa.Table:
+        subject = (
+            ("Component ", quoted(found[self.shared[0]]), " would be in two places at once")
+            if len(self.shared) == 1
+            else (
+                "Slot ",
+                *_slot(found),
+                " of ",
+                quoted(found["vehicle_number"]),
+                " would hold two components at once",
+            )
+        )
+        return found.issues(
+            "mounted_at",
+            *subject,
+            *(": this mount overlaps ", quoted(found["other_key"]), " (", *found.other_source, "), from "),
+            *(found["other_start"], found.either("other_end", " to ", " and still open"), found["other_end"]),
+            ". One must end no later than the other begins.",
+        )
+
+
+class WasMounted(StateRule):
+    code = "not_mounted"
+
+    def __init__(self, moment: str, *, in_slot: bool = False) -> None:
+        self.moment = moment
+        self.in_slot = in_slot
+        self.reads = (moment, "component_serial_number", *PLACE)
+        slot = ", and in that slot where one is given" if in_slot else ""
+        self.doc = (
+            f"Where a row has both, the component was mounted on that vehicle at `{moment}`, both ends of "
+            f"the mount included{slot}."
+        )
+
+    def find(self, staging: "Staging") -> sa.Select[Any]:
+        from fleet_pipeline.operations.entities import ENTITIES
+
+        rows = staging.rows
+        mounts = ENTITIES["vehicle_configurations"].table.alias("mounts")
+        at_that_time = sa.and_(
+            mounts.c.project_id == rows.c.project_id,
+            mounts.c.component_serial_number == rows.c.component_serial_number,
+            mounts.c.mounted_at <= rows.c[self.moment],
+            sa.or_(mounts.c.dismounted_at.is_(None), mounts.c.dismounted_at >= rows.c[self.moment]),
+        )
+        there = [mounts.c.vehicle_number == rows.c.vehicle_number]
+        if self.in_slot:
+            same_slot = sa.and_(*(mounts.c[name] == rows.c[name] for name in PLACE[1:]))
+            there.append(sa.or_(rows.c.slot_position.is_(None), same_slot))
+
+        def instead(name: str) -> sa.ScalarSelect[Any]:
+            latest = sa.select(mounts.c[name]).where(at_that_time).order_by(mounts.c.mounted_at.desc())
+            return latest.limit(1).scalar_subquery()
+
+        evidence = [instead("vehicle_number").label("other_key")]
+        if self.in_slot:
+            evidence.append(instead("slot_position").label("other_text"))
+        return sa.select(rows.c.source_row, *evidence).where(
+            rows.c.vehicle_number.is_not(None),
+            rows.c.component_serial_number.is_not(None),
+            staging.applies,
+            ~sa.exists().where(at_that_time, *there).correlate(rows),
+        )
+
+    def explain(self, found: Findings) -> pa.Table:
+        claimed_slot = pc.and_(pc.is_valid(found["slot_position"]), self.in_slot)
+        return found.issues(
+            "component_serial_number",
+            *(
+                "Component ",
+                quoted(found["component_serial_number"]),
+                " was not on ",
+                quoted(found["vehicle_number"]),
+            ),
+            *(
+                pc.if_else(claimed_slot, " in slot ", ""),
+                pc.if_else(claimed_slot, found["slot_position"], None),
+            ),
+            *(
+                " at ",
+                found[self.moment],
+                found.either("other_key", "; it was on ", "; it was on no vehicle"),
+            ),
+            *(found["other_key"], found.either("other_text", " in slot ", ""), found["other_text"]),
+            ". Correct the row, or deliver the missing mount.",
+        )
+
+
+def _slot(found: Findings) -> tuple[Any, ...]:
+    return found["product_group_code"], " ", quoted(found["slot_position"])

@@ -1,0 +1,162 @@
+"""Row rules."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fleet_pipeline.operations.rules.base import RowRule, Rows
+from fleet_pipeline.tabular import quoted
+
+
+class _Ordered(RowRule):
+    code: ClassVar[str]
+    offends: ClassVar[str]
+    demand: ClassVar[str]
+
+    def __init__(self, column: str, other: str) -> None:
+        self.reads = column, other
+        self.doc = f"`{column}` {self.demand} `{other}`."
+
+    def check(self, rows: Rows) -> Iterator[pa.Table]:
+        column, other = self.reads
+        yield rows.fail(
+            pc.call_function(self.offends, [rows.values[column], rows.values[other]]),
+            column,
+            self.code,
+            *(f"{column} ", quoted(rows.block.text[column]), f" {self.demand} {other} "),
+            *(quoted(rows.block.text[other]), "."),
+        )
+
+
+class After(_Ordered):
+    code, offends, demand = "wrong_order", "less_equal", "must be after"
+
+
+class NotBefore(_Ordered):
+    code, offends, demand = "wrong_order", "less", "must not be before"
+
+
+class NotBelow(_Ordered):
+    code, offends, demand = "wrong_order", "less", "must not be below"
+
+
+class ZeroOrMore(RowRule):
+    offends = "less"
+    demand = "zero or more"
+
+    def __init__(self, column: str) -> None:
+        self.reads = (column,)
+        self.doc = f"`{column}` must be {self.demand}."
+
+    def check(self, rows: Rows) -> Iterator[pa.Table]:
+        [column] = self.reads
+        values = rows.values[column]
+        zero = pa.scalar(Decimal(0) if pa.types.is_decimal(values.type) else 0, values.type)
+        yield rows.fail(
+            pc.call_function(self.offends, [values, zero]),
+            column,
+            "out_of_range",
+            *(f"{column} ", quoted(rows.block.text[column]), f" must be {self.demand}."),
+        )
+
+
+class AboveZero(ZeroOrMore):
+    offends = "less_equal"
+    demand = "above zero"
+
+
+class AtLeastOne(RowRule):
+    def __init__(self, column: str, other: str) -> None:
+        self.reads = column, other
+        self.doc = f"A row has `{column}`, `{other}` or both."
+
+    def check(self, rows: Rows) -> Iterator[pa.Table]:
+        column, other = self.reads
+        yield rows.fail(
+            pc.invert(pc.or_(rows.given(column), rows.given(other))),
+            column,
+            "missing_value",
+            f"{column} and {other} are both empty. Fill in at least one.",
+        )
+
+
+class OnlyWith(RowRule):
+    def __init__(self, column: str, needed: str) -> None:
+        self.reads = column, needed
+        self.doc = f"`{column}` is given only together with `{needed}`."
+
+    def check(self, rows: Rows) -> Iterator[pa.Table]:
+        column, needed = self.reads
+        yield rows.fail(
+            pc.and_not(rows.given(column), rows.given(needed)),
+            column,
+            "needs_other_column",
+            *(
+                f"{column} ",
+                quoted(rows.block.text[column]),
+                f" is given without {needed}. Fill in both or neither.",
+            ),
+        )
+
+
+class InProductGroup(RowRule):
+    reads = "component_serial_number", "product_group_code"
+    doc = "The component belongs to the product group."
+
+    def check(self, rows: Rows) -> Iterator[pa.Table]:
+        component, group = self.reads
+        registered = rows.registered[component][group].combine_chunks()
+        yield rows.fail(
+            pc.not_equal(registered, rows.values[group]),
+            group,
+            "wrong_product_group",
+            *("Component ", quoted(rows.values[component]), " belongs to product group ", quoted(registered)),
+            *(", not ", quoted(rows.values[group]), "."),
+        )
+
+
+class FitsMeasurementType(RowRule):
+    reads = "measurement_type_code", "unit", "value"
+    doc = "`unit` is exactly the measurement type's unit, and `value` lies within its limits, ends included."
+
+    def check(self, rows: Rows) -> Iterator[pa.Table]:
+        kind = rows.values["measurement_type_code"]
+        registered = rows.registered["measurement_type_code"]
+        unit = registered["unit"].combine_chunks()
+        wrong_unit = pc.fill_null(pc.not_equal(rows.values["unit"], unit), False)
+        yield rows.fail(
+            wrong_unit,
+            "unit",
+            "wrong_unit",
+            *(
+                "unit ",
+                quoted(rows.values["unit"]),
+                " is wrong: ",
+                quoted(kind),
+                " is measured in ",
+                quoted(unit),
+                ".",
+            ),
+        )
+        for name, offends, words in (
+            ("min_value", pc.less, "below the least"),
+            ("max_value", pc.greater, "above the most"),
+        ):
+            limit = registered[name].combine_chunks()
+            # Limits say nothing about a value in another unit.
+            yield rows.fail(
+                pc.and_not(offends(rows.values["value"], limit), wrong_unit),
+                "value",
+                "out_of_range",
+                *(
+                    "value ",
+                    quoted(rows.block.text["value"]),
+                    f" is {words} that ",
+                    quoted(kind),
+                    " allows, ",
+                ),
+                *(limit, " ", unit, "."),
+            )
