@@ -2,7 +2,13 @@
 
 from alembic import context
 
+from fleet_pipeline.database.catalog import metadata
 from fleet_pipeline.database.engine import VERSION_TABLE
 
-context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE.name)
+context.configure(
+    connection=context.config.attributes["connection"],
+    version_table=VERSION_TABLE.name,
+    # For its naming convention.
+    target_metadata=metadata,
+)
 context.run_migrations()

@@ -42,7 +42,9 @@ class NoOverlap(StateRule):
 
         def in_order(table: sa.FromClause, function: Any, **frame: Any) -> Any:
             shared = [table.c[name] for name in self.shared]
-            return function.over(shared, [table.c.mounted_at, table.c.external_system_id], **frame)
+            return function.over(
+                partition_by=shared, order_by=[table.c.mounted_at, table.c.external_system_id], **frame
+            )
 
         def overlaps_next(table: sa.FromClause) -> sa.ColumnElement[int]:
             return sa.case((in_order(table, sa.func.lead(table.c.mounted_at)) < _end(table), 1), else_=0)

@@ -26,7 +26,7 @@ class OdometerNeverFalls(StateRule):
             *(readings.c[name] for name in names),
             *(
                 sa.func.lag(readings.c[name])
-                .over(readings.c.vehicle_number, readings.c.reading_date)
+                .over(partition_by=readings.c.vehicle_number, order_by=readings.c.reading_date)
                 .label(f"previous_{name}")
                 for name in names
             ),
