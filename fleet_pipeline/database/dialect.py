@@ -78,9 +78,8 @@ class Dialect(ABC):
 
     def create_table(self, table: sa.Table) -> list[str]:
         indexes = sorted(table.indexes, key=lambda index: str(index.name))
-        return [
-            self.render(ddl) for ddl in (sa.schema.CreateTable(table), *map(sa.schema.CreateIndex, indexes))
-        ]
+        created = self.render(sa.schema.CreateTable(table))
+        return [created, *(self.render(sa.schema.CreateIndex(index)) for index in indexes)]
 
     @cached_property
     def compiling_dialect(self) -> sa.engine.Dialect:

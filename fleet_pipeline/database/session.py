@@ -56,11 +56,11 @@ class Session:
         """Add one row, and return its id."""
         return int(self.execute(table.insert().values(values).returning(table.c.id)).scalar_one())
 
-    def rows(self, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self._reading():
             return self.connection.execute(query).all()
 
-    def scalar(self, query: sa.Select[Any]) -> Any:
+    def scalar(self, query: sa.Executable) -> Any:
         with self._reading():
             return self.connection.scalar(query)
 
@@ -74,7 +74,7 @@ class Session:
         return pa.concat_tables([empty, *self.fetch(query)]).combine_chunks()
 
     def encode(self, table: sa.Table, columns: Mapping[str, Any] | pa.Table) -> Any:
-        """One block for `bulk_load`, from an array for each of the table's columns. Any thread may call it."""
+        """One block for `bulk_load`, from an array for each of the table's columns. Safe in any thread."""
         schema = pa.schema([(column.name, arrow_type(column.type)) for column in table.columns])
         return self.dialect.encode(pa.table([columns[name] for name in schema.names], schema=schema))
 
@@ -85,7 +85,7 @@ class Session:
 
     @contextmanager
     def work_tables(self, *tables: sa.Table) -> Iterator[None]:
-        """Create tables made by `Dialect.work_table` for a part of a transaction, whose rollback removes them."""
+        """Create tables from `Dialect.work_table` for a part of a transaction. A rollback removes them."""
         for table in tables:
             self.run_script(self.dialect.create_table(table))
         yield

@@ -10,7 +10,7 @@ HIDDEN = (".", "~$", "thumbs.db", "desktop.ini")
 
 
 def settled_arrivals(custody: Custody, settle_seconds: float) -> list[Entry]:
-    """The new files in order of arrival, then name; or none while the container is not quiet. Reads no file."""
+    """The new files by arrival, then name; or none while the container is not quiet. Reads no file."""
     unfiled = custody.ledger.unfiled()
     known = {(each.name, each.root_version) for each in [*custody.ledger.waiting(), *unfiled]}
     # Until `Custody.recognise` has looked, a file of such a name may be the held one.

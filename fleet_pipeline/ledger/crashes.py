@@ -40,8 +40,8 @@ class CrashLog:
             marker.unlink()
             raise
         except Exception as error:
-            cause = getattr(error, "orig", None) or error
-            marker.write_text(f"{type(cause).__name__}: {cause}".splitlines()[0][:300], encoding="utf-8")
+            fault = getattr(error, "orig", None) or error
+            marker.write_text(f"{type(fault).__name__}: {fault}".splitlines()[0][:300], encoding="utf-8")
             raise
         except BaseException:
             # Ctrl-C, or a run that Dagster cancels.

@@ -104,7 +104,7 @@ class Custody:
         return self.ledger.update(delivery, unfiled=False, root_version=None)
 
     def show_waiting(self, delivery: Delivery, metadata: Mapping[str, str]) -> Delivery:
-        """Show at the root why a held file waits. One that came from elsewhere is put there, if its name is free."""
+        """Show at the root why a held file waits. One from elsewhere is put there, if its name is free."""
         version = None
         if delivery.root_version:
             version = self.container.label(delivery.name, delivery.root_version, metadata)
@@ -114,7 +114,7 @@ class Custody:
         return self.ledger.update(delivery, unfiled=False, root_version=version)
 
     def recognise(self, delivery: Delivery) -> Delivery:
-        """Find a held file at the root again, after a crash in `show_waiting` may have changed its version."""
+        """Find a held file at the root again, as a crash in `show_waiting` may have changed its version."""
         known = {each.root_version for each in self.ledger.waiting() if each.name == delivery.name}
         for entry in self.container.list_root():
             if (entry.name, entry.size) == (delivery.name, delivery.size) and entry.version not in known:

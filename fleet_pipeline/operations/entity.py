@@ -49,7 +49,8 @@ class Entity:
     daily: bool = True
 
     def __post_init__(self) -> None:
-        named = [*self.key, *(name for rule in (*self.row_rules, *self.state_rules) for name in rule.reads)]
+        rules: list[RowRule | StateRule] = [*self.row_rules, *self.state_rules]
+        named = [*self.key, *(name for rule in rules for name in rule.reads)]
         if unknown := set(named) - {column.name for column in self.file_columns}:
             raise ValueError(f"{self.name} has no column {', '.join(sorted(unknown))}")
 
@@ -73,7 +74,7 @@ class Entity:
 
     @cached_property
     def table(self) -> sa.Table:
-        """Without foreign keys: references are checked before staging, and reference rows are never deleted."""
+        """No foreign keys: references are checked before staging, and reference rows are never deleted."""
         return sa.Table(
             self.name,
             metadata,

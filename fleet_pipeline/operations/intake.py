@@ -95,7 +95,7 @@ def batches_with_work(session: Session) -> list[Batch]:
     names = set(session.fetch_all(sa.select(projects.c.name))["name"].to_pylist())
     turns: dict[int, tuple[int, bool]] = {}
     releasable: dict[tuple[int, str], bool] = {}
-    for delivery in map(Delivery.from_row, session.rows(unfinished)):  # type: ignore[arg-type]
+    for delivery in map(Delivery.from_row, session.rows(unfinished)):
         if delivery.container not in names:
             continue
         if delivery.status is Status.HELD and not delivery.unfiled:

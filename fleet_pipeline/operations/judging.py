@@ -43,13 +43,15 @@ class Judge:
         try:
             if not delivery.sha256:
                 if delivery.status is not Status.PENDING:
-                    return self._pass_over(delivery)
+                    self._pass_over(delivery)
+                    return None
                 refuse_if_too_large(delivery.size, self.installation.settings.max_file_bytes)
         except FileFault as fault:
             return self._refuse(delivery, fault.issues)
         delivery = self.custody.secure(delivery)
         if delivery.status is Status.WITHDRAWN:
-            return self._restore_superseded(delivery)
+            self._restore_superseded(delivery)
+            return None
         if delivery.kind is None:
             return self._refuse(delivery, misnamed(delivery.name))
         if delivery.status is not Status.LOADED and (held_by := self.holder_of(delivery)):
@@ -104,7 +106,8 @@ class Judge:
 
     def _hold(self, delivery: Delivery, held_by: Delivery) -> Verdict | None:
         if delivery.status is not Status.PENDING:
-            return self._pass_over(delivery)
+            self._pass_over(delivery)
+            return None
         verdict = Verdict(delivery.name, delivery.kind, held_by=held_by.name)
         self._file(self._record(delivery, verdict, None))
         return verdict

@@ -132,7 +132,7 @@ class FileLoad:
 
     def _findings_of(self, rule: StateRule) -> sa.Select[Any]:
         findings, rows = self._staging.findings, self._staging.rows
-        staged = {**rows.c, LAST_UPDATED.name: rows.c[UPDATED_AT]}  # type: ignore[dict-item]
+        staged = {**rows.c, LAST_UPDATED.name: rows.c[UPDATED_AT]}
         shown = [staged[name].label(name) for name in dict.fromkeys([*self._entity.key, *rule.reads])]
         return (
             sa.select(*(column for column in findings.c if column.name != "code"), *shown)

@@ -35,6 +35,6 @@ def misnamed(name: str) -> pa.Table:
         )
         cause += "; send a plain CSV file named {entity}_{suffix}.csv."
     else:
-        cause = "The name must be {entity}_{suffix}.csv, where the suffix starts with a digit or has no underscore."
+        cause = "The name must be {entity}_{suffix}.csv. The suffix starts with a digit or has no underscore."
     hint = f" Did you mean '{nearest[0]}'?" if nearest else f" The entities are: {', '.join(ENTITIES)}."
     return FileFault.of("unknown_file_name", cause + hint, value=name).issues

@@ -66,7 +66,7 @@ class _ReferenceLoad:
         self._verdict = verdict
 
     def run(self, path: Path, max_bytes: int) -> Verdict:
-        """Good rows are written even beside bad ones, so that a later file is not blamed for their absence."""
+        """Good rows are written even beside bad ones, so that no later file is blamed for their absence."""
         reference, verdict = self._reference, self._verdict
         try:
             sheet = Sheet(path, reference.columns, self._project.conventions, max_bytes=max_bytes)

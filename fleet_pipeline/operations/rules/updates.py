@@ -48,7 +48,7 @@ class WouldErase(StateRule):
 
 class LostCorrection(StateRule):
     code = "lost_correction"
-    doc = "A skipped row that differs from the stored one, with an equal or empty `last_updated`, gets a warning."
+    doc = "A skipped row that differs from the stored one gets a warning, unless its `last_updated` is older."
     reads = ("last_updated",)
     warns = True
 
