@@ -1,0 +1,3 @@
+from fleet_pipeline.cli import main
+
+main()
