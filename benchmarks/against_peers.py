@@ -1,0 +1,101 @@
+"""Loads the same defects into the same PostgreSQL with the product, its peers and plain SQL."""
+
+import argparse
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import fleet
+from benchmarks.peers.entrants import ENTRANTS, PEERS, FleetPipeline
+from benchmarks.product import administer, let_settle, new_database, scratch_folder
+from benchmarks.timing import Timing, machine, print_table
+from fleet_pipeline_tests.services.postgres import Postgres
+
+DAILY_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    file: Path
+    goal: float
+    """How many times faster than the best peer."""
+
+
+def measure(works: list[Work], runs: int) -> dict[Work, dict[str, Timing]]:
+    timings: dict[Work, dict[str, list[Timing]]] = {work: defaultdict(list) for work in works}
+    stored: dict[Work, tuple[int, int]] = {}
+    with Postgres(durable=True) as server:
+        # Each round has every entrant once, so that a machine's drift meets them all alike.
+        for kind in ENTRANTS * runs:
+            with new_database(server) as url, scratch_folder() as home:
+                entrant = kind(url, home)
+                for work in works:
+                    let_settle(url)
+                    timings[work][kind.name].append(entrant.load(work.file))
+                    if stored.setdefault(work, rows := entrant.stored()) != rows:
+                        raise SystemExit(f"{kind.name} stored other rows in “{work.title}”.")
+                [[version]] = administer(url, "SHOW server_version")
+    print(f"{machine()}, PostgreSQL {version}. Medians of {runs} runs. Every entrant stored the same rows.")
+    return {
+        work: {name: Timing.median(each) for name, each in named.items()} for work, named in timings.items()
+    }
+
+
+def row(work: Work, medians: dict[str, Timing]) -> list[str]:
+    ratio = min(medians[peer.name].seconds for peer in PEERS) / medians[FleetPipeline.name].seconds
+    cells = [f"{each.seconds:.2f} s, {each.mebibytes:,.0f} MiB" for each in medians.values()]
+    return [
+        work.title,
+        *cells,
+        f"{ratio:.2f}×",
+        f"{work.goal:g}×: {'met' if ratio >= work.goal else 'missed'}",
+    ]
+
+
+def plot(results: dict[Work, dict[str, Timing]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 2.6), layout="constrained")
+    for axes, (work, medians) in zip(
+        figure.subplots(1, len(results), sharey=True), results.items(), strict=True
+    ):
+        colours = ["#1f6feb" if name == FleetPipeline.name else "#afb8c1" for name in medians]
+        bars = axes.barh(list(medians), [each.seconds for each in medians.values()], color=colours)
+        axes.bar_label(bars, fmt="%.2f", padding=3)
+        axes.set(title=work.title, xlabel="seconds, whole process", ylim=(len(medians) - 0.4, -0.6))
+        axes.margins(x=0.18)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--plot", type=Path, help="a PNG file to draw the result in")
+    options = parser.parse_args()
+
+    with scratch_folder() as folder:
+        whole, daily = range(options.rows), range(options.rows, options.rows + DAILY_ROWS)
+        files = [
+            fleet.write(folder / "defects_1.csv", fleet.defects, whole),
+            fleet.write(folder / "defects_2.csv", fleet.defects, whole, newer_every=20),
+            fleet.write(folder / "defects_3.csv", fleet.defects, daily),
+        ]
+        works = [
+            Work(
+                f"first load of {options.rows:,} rows ({files[0].stat().st_size / 1e6:.0f} MB)", files[0], 2
+            ),
+            Work("the same rows, 5% of them newer", files[1], 4),
+            Work(f"{DAILY_ROWS:,} rows into that table", files[2], 1),
+        ]
+        results = measure(works, options.runs)
+    header = ["work", *(kind.name for kind in ENTRANTS), "against the best peer", "goal"]
+    print_table(header, (row(work, medians) for work, medians in results.items()))
+    if options.plot:
+        plot(results, options.plot)
+
+
+if __name__ == "__main__":
+    main()
