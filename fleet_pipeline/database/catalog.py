@@ -20,6 +20,14 @@ metadata = sa.MetaData(
     }
 )
 
+VERSION_TABLE = sa.Table(
+    "fleet_schema_version",
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32)),
+    sa.PrimaryKeyConstraint("version_num", name="fleet_schema_version_pkc"),
+)
+"""As Alembic makes it."""
+
 
 class Argument(ColumnClause[Any]):
     """A procedure's parameter, for use in its statements."""

@@ -1,5 +1,6 @@
 """What truly differs between databases. Each subclass is one small module."""
 
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -12,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.schema import SchemaItem
 
 from fleet_pipeline.database.catalog import Procedure
+from fleet_pipeline.database.layout import laid_out
 from fleet_pipeline.database.types import arrow_type
 from fleet_pipeline.errors import FleetError
 
@@ -60,8 +62,12 @@ class Dialect(ABC):
     @abstractmethod
     def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None: ...
 
-    def require_snapshot_reads(self, connection: sa.Connection) -> None:  # noqa: B027
-        """Refuse a database whose readers could see a part of a transaction."""
+    def require_suitable(self, connection: sa.Connection) -> None:  # noqa: B027
+        """Refuse a database whose own settings would break a guarantee."""
+
+    def describe(self, error: BaseException) -> str:
+        """A driver's error in words."""
+        return str(error)
 
     def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
         schema = self.result_schema(query)
@@ -90,6 +96,10 @@ class Dialect(ABC):
         """The text of a statement that holds no value from a file."""
         compiled = statement.compile(dialect=self.compiling_dialect, compile_kwargs={"literal_binds": True})
         return "\n".join(line.rstrip() for line in str(compiled).strip().splitlines())
+
+    def procedure_body(self, procedure: Procedure) -> str:
+        statements = (f"{laid_out(self.render(each))};" for each in procedure.statements())
+        return textwrap.indent("\n\n".join(statements), "    ")
 
     def quote(self, name: str) -> str:
         return self.compiling_dialect.identifier_preparer.quote(name)

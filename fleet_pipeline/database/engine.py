@@ -3,17 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
-from fleet_pipeline.database.catalog import Schema
+from fleet_pipeline.database.catalog import VERSION_TABLE, Schema
 from fleet_pipeline.database.dialect import DRIVERS, Dialect
 from fleet_pipeline.database.session import Session
 from fleet_pipeline.errors import Outage, SetupError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
-VERSION_TABLE = sa.table("fleet_schema_version", sa.column("version_num", sa.String(32)))
 
 
 def schema_versions() -> list[str]:
@@ -25,12 +23,13 @@ class Database:
     def __init__(self, url: str, schema: Callable[[], Schema]) -> None:
         self._url = _parse(url)
         self._schema = schema
-        self._version_checked = False
         self.dialect = Dialect.named(self._url.get_backend_name())
         try:
             self._engine = self.dialect.create_engine(self._url, poolclass=sa.NullPool, hide_parameters=True)
         except OSError as error:
             raise SetupError(f"Can't create the database {self.location}: {error.strerror}.") from None
+        except (sa.exc.ArgumentError, ValueError, TypeError) as error:
+            raise SetupError(f"FLEET_DATABASE_URL has a wrong option: {self._in_words(error)}") from None
 
     @property
     def location(self) -> str:
@@ -46,10 +45,8 @@ class Database:
     def session(self) -> Iterator[Session]:
         """A new connection. An empty database gets its schema; one of another version is refused."""
         with self._connect() as session:
-            if not self._version_checked:
-                self.dialect.require_snapshot_reads(session.connection)
-                self._require_current_schema(session)
-                self._version_checked = True
+            # Every time, as another release may have upgraded the database under a running daemon.
+            self._require_current_schema(session)
             yield session
 
     def upgrade(self) -> tuple[str | None, str]:
@@ -63,12 +60,29 @@ class Database:
         with session.lock("_schema"):
             found = self._known_version(session)
             if found is None or not only_if_empty:
-                upgrade(session, self._schema())
+                try:
+                    upgrade(session, self._schema(), found)
+                except sa.exc.DBAPIError as error:
+                    raise SetupError(
+                        f"The database {self.location} can't be given this release's schema, "
+                        f"and is unchanged: {self._in_words(error)}"
+                    ) from None
         return found
+
+    def _create_schema(self, session: Session) -> str | None:
+        """Returns a version if another process came first."""
+        try:
+            return self._upgrade(session, only_if_empty=True)
+        except SetupError as error:
+            raise SetupError(
+                f"{error}\nThis login sees no schema version there. The pipeline needs a database of its own, "
+                "whose owner runs `fleet-pipeline db upgrade` or applies the scripts in sql/, and gives this "
+                "login the role fleet_loader."
+            ) from None
 
     def _require_current_schema(self, session: Session) -> None:
         current = schema_versions()[-1]
-        found = self._known_version(session) or self._upgrade(session, only_if_empty=True) or current
+        found = self._known_version(session) or self._create_schema(session) or current
         if found != current:
             raise SetupError(
                 f"The database {self.location} has schema version {found}, and this release needs {current}. "
@@ -91,6 +105,7 @@ class Database:
         with self._explained(connecting=True):
             connection = self._engine.connect()
         with self._explained(), connection:
+            self.dialect.require_suitable(connection)
             yield Session(connection, self.dialect, self._explained)
 
     @contextmanager
@@ -103,10 +118,11 @@ class Database:
             if kind is None:
                 raise
             state = "is unavailable" if kind is Outage else "can't be used"
-            raise kind(f"The database {self.location} {state}: {self._without_secrets(cause)}") from None
+            raise kind(f"The database {self.location} {state}: {self._in_words(error)}") from None
 
-    def _without_secrets(self, cause: Any) -> str:
-        text = " ".join(str(cause).split())
+    def _in_words(self, error: Exception) -> str:
+        """On one line, and with no secret."""
+        text = " ".join(self.dialect.describe(getattr(error, "orig", None) or error).split())
         secrets = [value for name, value in self._url.query.items() if name.lower() in ("password", "pwd")]
         for secret in filter(None, [self._url.password, *secrets]):
             text = text.replace(str(secret), "***")
@@ -121,7 +137,7 @@ def _parse(text: str) -> sa.URL:
         raise SetupError(f"FLEET_DATABASE_URL is not a database URL. Use {forms}") from None
     if url.drivername not in (*DRIVERS, *DRIVERS.values()):
         raise SetupError(f"FLEET_DATABASE_URL names {url.drivername!r}, which is not supported. Use {forms}")
-    if "@" in f"{url.host}{url.database if url.host else ''}":
+    if url.password and "@" in text.split(":", 2)[2].partition("@")[2]:
         # The rest of the password would otherwise be shown as the host's name.
-        raise SetupError("FLEET_DATABASE_URL has an '@' in its password. Write that as %40.")
+        raise SetupError("FLEET_DATABASE_URL has an '@' in its password or options. Write that as %40.")
     return url.set(drivername=DRIVERS[url.get_backend_name()])

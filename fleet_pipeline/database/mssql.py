@@ -1,29 +1,39 @@
 """SQL Server, through pyodbc."""
 
-import textwrap
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from fleet_pipeline.database.catalog import Procedure
 from fleet_pipeline.database.dialect import Dialect
+from fleet_pipeline.database.types import LONGEST_SIZED_NVARCHAR
 from fleet_pipeline.errors import FleetError, Outage, SetupError
 
-# fast_executemany holds every row of a call at its columns' full width.
+# fast_executemany holds every row of a call at its parameters' full width.
 CHUNK_ROWS = 5_000
 
 # SQLSTATE prefixes: connection, time-out, deadlock.
 OUTAGES = ("08", "HYT", "40001")
-# Error numbers: no memory, disk or log space, a database that is starting, Azure SQL's passing faults.
-OUTAGE_NUMBERS = (701, 922, 1101, 1105, 3906, 6005, 9002, 10928, 10929, 40197, 40501, 40544, 40613, 49918)
+# Error numbers: no memory, disk or log space, a database that is starting, read-only or failing over,
+# a lock's time-out, a killed session, Azure SQL's passing faults.
+OUTAGE_NUMBERS = {596, 701, 922, 976, 983, 1101, 1105, 1222, 3906, 6005, 9002}
+OUTAGE_NUMBERS |= {10928, 10929, 40197, 40501, 40544, 40613, 49918}
 # Login, missing driver, missing table.
 SETUP_FAULTS = ("28", "IM", "01000", "42S02")
-# Permission, missing procedure, unknown database.
-SETUP_NUMBERS = (229, 230, 262, 2812, 4060)
+# Permission, missing procedure, unknown database, login, Azure SQL's firewall.
+SETUP_NUMBERS = {229, 230, 262, 2812, 4060, 18456, 40615}
+# The driver reports these as it does a server that is down.
+REFUSALS = ("certificate verify failed", "connection string attribute")
+# Each message ends in its number. One that is quoted inside a message is not followed by the end.
+ERROR_NUMBER = re.compile(r"\((\d+)\)(?: \(SQL\w+\))?(?:; \[|$)")
+LAYER = re.compile(r"\[(?:Microsoft|unixODBC|Driver Manager|SQL Server|ODBC Driver \d+ for SQL Server)\]")
 
+DRIVER = "ODBC Driver 18 for SQL Server"
 INSTALL = "SQL Server needs unixODBC and Microsoft's ODBC Driver 18 (packages `unixodbc` and `msodbcsql18`)."
 
 
@@ -38,6 +48,9 @@ class SQLServer(Dialect):
             import pyodbc
         except ImportError:
             raise SetupError(INSTALL) from None
+        if url.database and "driver" not in url.query:
+            # A URL without a database names a DSN, or holds a whole connection string.
+            url = url.update_query_dict({"driver": DRIVER})
         driver = url.query.get("driver")
         if isinstance(driver, str) and "/" not in driver and driver not in pyodbc.drivers():
             raise SetupError(f"The ODBC driver {driver!r} is not installed. {INSTALL}")
@@ -51,11 +64,17 @@ class SQLServer(Dialect):
         if not isinstance(error, pyodbc.Error) or not error.args:
             return None
         state, text = str(error.args[0]), str(error.args[-1])
-        if state.startswith(OUTAGES) or any(f"({number})" in text for number in OUTAGE_NUMBERS):
+        numbers = set(map(int, ERROR_NUMBER.findall(text)))
+        if numbers & OUTAGE_NUMBERS:
             return Outage
-        if state.startswith(SETUP_FAULTS) or any(f"({number})" in text for number in SETUP_NUMBERS):
+        if state.startswith(SETUP_FAULTS) or numbers & SETUP_NUMBERS:
             return SetupError
+        if state.startswith(OUTAGES):
+            return SetupError if any(words in text for words in REFUSALS) else Outage
         return None
+
+    def describe(self, error: BaseException) -> str:
+        return LAYER.sub("", str(error.args[-1] if error.args else error))
 
     @contextmanager
     def lock(self, connection: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
@@ -82,14 +101,14 @@ class SQLServer(Dialect):
         return rows
 
     def bulk_load(self, connection: sa.Connection, table: sa.Table, blocks: Iterable[Any]) -> None:
-        cursor: Any = connection.connection.cursor()
-        cursor.fast_executemany = True
-        for block in blocks:
-            for chunk in block.to_batches(CHUNK_ROWS):
-                if chunk.num_rows:
-                    rows = zip(*(column.to_pylist() for column in chunk.columns), strict=True)
-                    cursor.executemany(self.insert_statement(table), list(rows))
-        cursor.close()
+        for chunk in (chunk for block in blocks for chunk in block.to_batches(CHUNK_ROWS) if chunk.num_rows):
+            cursor: Any = connection.connection.cursor()
+            cursor.fast_executemany = True
+            # The server won't describe a #table's columns, and pyodbc would take each for VARCHAR(255).
+            cursor.setinputsizes([_parameter_type(column) for column in chunk.columns])
+            rows = zip(*(column.to_pylist() for column in chunk.columns), strict=True)
+            cursor.executemany(self.insert_statement(table), list(rows))
+            _finish(cursor)
 
     def define_procedure(self, procedure: Procedure) -> list[str]:
         arguments = ", ".join(
@@ -97,8 +116,7 @@ class SQLServer(Dialect):
             for argument in procedure.arguments
         )
         # Without NOCOUNT the driver returns after the first statement, and hides a later one's error.
-        statements = ["SET NOCOUNT ON;", *(f"{self.render(each)};" for each in procedure.statements())]
-        body = textwrap.indent("\n\n".join(statements), "    ")
+        body = f"    SET NOCOUNT ON;\n\n{self.procedure_body(procedure)}"
         return [
             f"DROP PROCEDURE IF EXISTS {procedure.name}",
             f"CREATE PROCEDURE {procedure.name} {arguments}\nAS\n-- {procedure.purpose}\nBEGIN\n{body}\nEND",
@@ -110,7 +128,7 @@ class SQLServer(Dialect):
             connection, f"EXEC {procedure.name} {marks}", [values[each.name] for each in procedure.arguments]
         )
 
-    def require_snapshot_reads(self, connection: sa.Connection) -> None:
+    def require_suitable(self, connection: sa.Connection) -> None:
         # Under locking reads, a scan that a commit overtakes sees one part of a file and not the other.
         query = "SELECT is_read_committed_snapshot_on FROM sys.databases WHERE name = DB_NAME()"
         if not connection.exec_driver_sql(query).scalar():
@@ -120,10 +138,34 @@ class SQLServer(Dialect):
             )
 
 
+def _parameter_type(values: pa.Array) -> tuple[int, int, int]:
+    """ODBC's type, size and scale."""
+    import pyodbc
+
+    if pa.types.is_string(values.type):
+        # UTF-8 never has fewer bytes than UTF-16 has units. Few sizes mean few plans. Zero stands for MAX.
+        longest = pc.max(pc.binary_length(values)).as_py() or 0
+        size = next((size for size in (64, 512, LONGEST_SIZED_NVARCHAR) if longest <= size), 0)
+        return pyodbc.SQL_WVARCHAR, size, 0
+    if pa.types.is_decimal(values.type):
+        return pyodbc.SQL_NUMERIC, values.type.precision, values.type.scale
+    return {
+        pa.timestamp("us"): (pyodbc.SQL_TYPE_TIMESTAMP, 26, 6),
+        pa.date32(): (pyodbc.SQL_TYPE_DATE, 10, 0),
+        pa.int64(): (pyodbc.SQL_BIGINT, 19, 0),
+        pa.int32(): (pyodbc.SQL_INTEGER, 10, 0),
+        pa.bool_(): (pyodbc.SQL_BIT, 1, 0),
+    }[values.type]
+
+
 def _run(connection: sa.Connection, batch: str, parameters: list[Any]) -> list[Any]:
-    """Run a batch to its end, and return its rows. An error is raised only when its result is reached."""
     cursor: Any = connection.connection.cursor()
     cursor.execute(batch, parameters)
+    return _finish(cursor)
+
+
+def _finish(cursor: Any) -> list[Any]:
+    """Read a batch to its end, and return its rows. An error is raised only when its result is reached."""
     rows = cursor.fetchall() if cursor.description else []
     while cursor.nextset():
         rows += cursor.fetchall() if cursor.description else []

@@ -1,7 +1,6 @@
 """PostgreSQL, through psycopg."""
 
 import hashlib
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -129,9 +128,7 @@ class PostgreSQL(Dialect):
             f"{self.render(argument)} {'TEXT' if isinstance(argument.type, sa.String) else 'INTEGER'}"
             for argument in procedure.arguments
         )
-        body = textwrap.indent(
-            "\n\n".join(f"{self.render(each)};" for each in procedure.statements()), "    "
-        )
+        body = self.procedure_body(procedure)
         return [
             f"CREATE OR REPLACE PROCEDURE {procedure.name}({arguments})\n"
             f"LANGUAGE plpgsql AS $$\n-- {procedure.purpose}\nBEGIN\n{body}\nEND\n$$"
@@ -140,6 +137,14 @@ class PostgreSQL(Dialect):
     def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None:
         arguments = ", ".join(f":{argument.name}" for argument in procedure.arguments)
         connection.execute(sa.text(f"CALL {procedure.name}({arguments})"), values)
+
+    def require_suitable(self, connection: sa.Connection) -> None:
+        driver: Any = connection.connection.driver_connection
+        if (encoding := driver.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+            raise SetupError(
+                f"This PostgreSQL database has the encoding {encoding}, which can't hold every character. "
+                "Use one that was created with ENCODING 'UTF8'."
+            )
 
 
 def _parse(lines: bytearray, schema: pa.Schema) -> pa.Table:

@@ -2,52 +2,47 @@
 
 from collections.abc import Iterable
 
-import sqlalchemy as sa
-
-from fleet_pipeline.database.catalog import Schema, View, metadata
+from fleet_pipeline.database.catalog import VERSION_TABLE, Schema, View, metadata
 from fleet_pipeline.database.dialect import Dialect
-from fleet_pipeline.database.engine import VERSION_TABLE, schema_versions
+from fleet_pipeline.database.engine import schema_versions
+from fleet_pipeline.database.grants import LOADER, READER, ROLES, create_roles, grants
+from fleet_pipeline.database.layout import laid_out
 
 SERVERS = ("postgresql", "mssql")
 
 
 def create_view(dialect: Dialect, view: View) -> str:
-    return f"CREATE VIEW {view.name} AS\n-- {view.purpose}\n{dialect.render(view.query)}"
+    return f"CREATE VIEW {view.name} AS\n-- {view.purpose}\n{laid_out(dialect.render(view.query))}"
 
 
 def render_scripts(dialect: Dialect, schema: Schema) -> dict[str, str]:
-    """Each script's file name and text, in the order in which to apply them."""
+    """Each script's file name and text. The numbered ones are applied in order."""
 
-    def script(purpose: str, statements: Iterable[str]) -> str:
-        body = "\n".join(statement + dialect.statement_end for statement in statements)
-        return f"-- {purpose}\n-- Written by `fleet-pipeline db scripts`; don't edit.\n\n{body}"
+    def script(purpose: str, *groups: Iterable[str]) -> str:
+        body = "\n".join("".join(each + dialect.statement_end for each in group) for group in groups)
+        return f"-- {purpose}\n-- Written by `fleet-pipeline db scripts`; don't edit.\n\n{body.expandtabs(4)}"
 
-    version = sa.Table(
-        VERSION_TABLE.name, sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
-    )
     return {
-        "1_tables.sql": script(
-            "Tables and indexes.",
-            (each for table in metadata.sorted_tables for each in dialect.create_table(table)),
+        "1_tables.sql": script("Tables and indexes.", *map(dialect.create_table, metadata.sorted_tables)),
+        "2_views.sql": script(
+            "Views for reporting.", *([create_view(dialect, view)] for view in schema.views)
         ),
-        "2_views.sql": script("Views for reporting.", (create_view(dialect, view) for view in schema.views)),
         "3_procedures.sql": script(
             "Three procedures per entity. They work on the tables of staging.sql.",
-            (
-                each
-                for procedure in schema.procedures(dialect)
-                for each in dialect.define_procedure(procedure)
-            ),
+            *map(dialect.define_procedure, schema.procedures(dialect)),
         ),
         "4_version.sql": script(
             "Marks the schema as complete, and says which version it is.",
-            [
-                *dialect.create_table(version),
-                dialect.render(version.insert().values(version_num=schema_versions()[-1])),
-            ],
+            dialect.create_table(VERSION_TABLE),
+            [dialect.render(VERSION_TABLE.insert().values(version_num=schema_versions()[-1]))],
+        ),
+        "5_grants.sql": script(
+            f"{LOADER} may load, but not change the schema. {READER} may read the views.",
+            create_roles(dialect),
+            *(grants(dialect, schema, role) for role in ROLES),
         ),
         "staging.sql": script(
             "For reference only: the temporary tables that a load makes for itself and drops again.",
-            (each for table in schema.work_tables(dialect) for each in dialect.create_table(table)),
+            *map(dialect.create_table, schema.work_tables(dialect)),
         ),
     }

@@ -2,8 +2,7 @@
 
 from alembic import context
 
-from fleet_pipeline.database.catalog import metadata
-from fleet_pipeline.database.engine import VERSION_TABLE
+from fleet_pipeline.database.catalog import VERSION_TABLE, metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

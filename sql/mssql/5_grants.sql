@@ -1,0 +1,131 @@
+-- fleet_loader may load, but not change the schema. fleet_reader may read the views.
+-- Written by `fleet-pipeline db scripts`; don't edit.
+
+IF DATABASE_PRINCIPAL_ID('fleet_loader') IS NULL CREATE ROLE fleet_loader
+GO
+IF DATABASE_PRINCIPAL_ID('fleet_reader') IS NULL CREATE ROLE fleet_reader
+GO
+
+GRANT SELECT ON fleet_schema_version TO fleet_loader
+GO
+GRANT SELECT ON component_mileage TO fleet_loader
+GO
+GRANT SELECT ON current_configuration TO fleet_loader
+GO
+GRANT SELECT ON active_tasks TO fleet_loader
+GO
+GRANT SELECT ON open_defects TO fleet_loader
+GO
+GRANT SELECT ON delivery_ledger TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON batches TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON cleaning_records TO fleet_loader
+GO
+GRANT SELECT, INSERT ON cleaning_records_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON defects TO fleet_loader
+GO
+GRANT SELECT, INSERT ON defects_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON maintenance_plans TO fleet_loader
+GO
+GRANT SELECT, INSERT ON maintenance_plans_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON maintenance_records TO fleet_loader
+GO
+GRANT SELECT, INSERT ON maintenance_records_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON measurements TO fleet_loader
+GO
+GRANT SELECT, INSERT ON measurements_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON notifications TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON projects TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON vehicle_configurations TO fleet_loader
+GO
+GRANT SELECT, INSERT ON vehicle_configurations_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON vehicle_out_of_service TO fleet_loader
+GO
+GRANT SELECT, INSERT ON vehicle_out_of_service_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON vehicle_readings TO fleet_loader
+GO
+GRANT SELECT, INSERT ON vehicle_readings_history TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON components TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON deliveries TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON measurement_types TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON product_groups TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON slots TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON vehicles TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_vehicle_configurations TO fleet_loader
+GO
+GRANT EXECUTE ON validate_vehicle_configurations TO fleet_loader
+GO
+GRANT EXECUTE ON promote_vehicle_configurations TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_maintenance_plans TO fleet_loader
+GO
+GRANT EXECUTE ON validate_maintenance_plans TO fleet_loader
+GO
+GRANT EXECUTE ON promote_maintenance_plans TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_cleaning_records TO fleet_loader
+GO
+GRANT EXECUTE ON validate_cleaning_records TO fleet_loader
+GO
+GRANT EXECUTE ON promote_cleaning_records TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_defects TO fleet_loader
+GO
+GRANT EXECUTE ON validate_defects TO fleet_loader
+GO
+GRANT EXECUTE ON promote_defects TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_maintenance_records TO fleet_loader
+GO
+GRANT EXECUTE ON validate_maintenance_records TO fleet_loader
+GO
+GRANT EXECUTE ON promote_maintenance_records TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_measurements TO fleet_loader
+GO
+GRANT EXECUTE ON validate_measurements TO fleet_loader
+GO
+GRANT EXECUTE ON promote_measurements TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_vehicle_out_of_service TO fleet_loader
+GO
+GRANT EXECUTE ON validate_vehicle_out_of_service TO fleet_loader
+GO
+GRANT EXECUTE ON promote_vehicle_out_of_service TO fleet_loader
+GO
+GRANT EXECUTE ON prepare_vehicle_readings TO fleet_loader
+GO
+GRANT EXECUTE ON validate_vehicle_readings TO fleet_loader
+GO
+GRANT EXECUTE ON promote_vehicle_readings TO fleet_loader
+GO
+
+GRANT SELECT ON fleet_schema_version TO fleet_reader
+GO
+GRANT SELECT ON component_mileage TO fleet_reader
+GO
+GRANT SELECT ON current_configuration TO fleet_reader
+GO
+GRANT SELECT ON active_tasks TO fleet_reader
+GO
+GRANT SELECT ON open_defects TO fleet_reader
+GO
+GRANT SELECT ON delivery_ledger TO fleet_reader
+GO

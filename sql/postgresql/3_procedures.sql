@@ -1,0 +1,2777 @@
+-- Three procedures per entity. They work on the tables of staging.sql.
+-- Written by `fleet-pipeline db scripts`; don't edit.
+
+CREATE OR REPLACE PROCEDURE prepare_vehicle_configurations(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_vehicle_configurations (source_row, external_system_id, outcome)
+    SELECT
+        ranked.source_row,
+        ranked.external_system_id,
+        CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_vehicle_configurations.source_row,
+            staged_vehicle_configurations.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_vehicle_configurations.external_system_id
+                ORDER BY CASE
+                    WHEN (staged_vehicle_configurations.external_updated_at IS NULL) THEN 1 ELSE 0
+                END,
+                    staged_vehicle_configurations.external_updated_at DESC,
+                    staged_vehicle_configurations.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_vehicle_configurations.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_vehicle_configurations.external_system_id
+            ) AS any_failed
+        FROM staged_vehicle_configurations
+        JOIN (
+            SELECT staged_vehicle_configurations.external_system_id
+            FROM staged_vehicle_configurations
+            WHERE p_has_repeats = 1
+            GROUP BY staged_vehicle_configurations.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_vehicle_configurations.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_vehicle_configurations (source_row, external_system_id, outcome)
+    SELECT
+        staged_vehicle_configurations.source_row,
+        staged_vehicle_configurations.external_system_id,
+        'failed' AS anon_1
+    FROM staged_vehicle_configurations
+    WHERE p_has_failures = 1
+        AND staged_vehicle_configurations.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_configurations
+                WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+            )
+        );
+
+    INSERT INTO outcomes_vehicle_configurations (source_row, external_system_id, outcome)
+    SELECT
+        staged_vehicle_configurations.source_row,
+        staged_vehicle_configurations.external_system_id,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_vehicle_configurations.external_updated_at > vehicle_configurations.external_updated_at
+                OR staged_vehicle_configurations.external_updated_at IS NOT NULL
+                    AND vehicle_configurations.external_updated_at IS NULL
+                OR staged_vehicle_configurations.external_updated_at IS NULL
+                    AND vehicle_configurations.external_updated_at IS NULL
+                    AND vehicle_configurations.delivery_id < p_this_delivery
+                    AND (
+                        staged_vehicle_configurations.vehicle_number IS DISTINCT FROM vehicle_configurations.vehicle_number
+                        OR staged_vehicle_configurations.component_serial_number IS DISTINCT FROM vehicle_configurations.component_serial_number
+                        OR staged_vehicle_configurations.product_group_code IS DISTINCT FROM vehicle_configurations.product_group_code
+                        OR staged_vehicle_configurations.slot_position IS DISTINCT FROM vehicle_configurations.slot_position
+                        OR staged_vehicle_configurations.mounted_at IS DISTINCT FROM vehicle_configurations.mounted_at
+                        OR staged_vehicle_configurations.mount_odometer_km IS DISTINCT FROM vehicle_configurations.mount_odometer_km
+                        OR staged_vehicle_configurations.dismounted_at IS DISTINCT FROM vehicle_configurations.dismounted_at
+                        OR staged_vehicle_configurations.dismount_odometer_km IS DISTINCT FROM vehicle_configurations.dismount_odometer_km
+                        OR staged_vehicle_configurations.dismount_reason IS DISTINCT FROM vehicle_configurations.dismount_reason
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_vehicle_configurations.external_updated_at IS NULL
+                AND vehicle_configurations.external_updated_at IS NULL
+                AND vehicle_configurations.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (
+                staged_vehicle_configurations.external_updated_at < vehicle_configurations.external_updated_at
+            )
+                THEN 'stale'
+            WHEN (
+                staged_vehicle_configurations.vehicle_number IS DISTINCT FROM vehicle_configurations.vehicle_number
+                OR staged_vehicle_configurations.component_serial_number IS DISTINCT FROM vehicle_configurations.component_serial_number
+                OR staged_vehicle_configurations.product_group_code IS DISTINCT FROM vehicle_configurations.product_group_code
+                OR staged_vehicle_configurations.slot_position IS DISTINCT FROM vehicle_configurations.slot_position
+                OR staged_vehicle_configurations.mounted_at IS DISTINCT FROM vehicle_configurations.mounted_at
+                OR staged_vehicle_configurations.mount_odometer_km IS DISTINCT FROM vehicle_configurations.mount_odometer_km
+                OR staged_vehicle_configurations.dismounted_at IS DISTINCT FROM vehicle_configurations.dismounted_at
+                OR staged_vehicle_configurations.dismount_odometer_km IS DISTINCT FROM vehicle_configurations.dismount_odometer_km
+                OR staged_vehicle_configurations.dismount_reason IS DISTINCT FROM vehicle_configurations.dismount_reason
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_vehicle_configurations
+    JOIN vehicle_configurations
+        ON vehicle_configurations.project_id = staged_vehicle_configurations.project_id
+            AND vehicle_configurations.external_system_id = staged_vehicle_configurations.external_system_id
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_configurations
+            WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_vehicle_configurations(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    WITH
+        bounds AS MATERIALIZED (
+            SELECT
+                spans.project_id,
+                spans.component_serial_number,
+                coalesce(
+                    (
+                        SELECT max(near.mounted_at) AS max_1
+                        FROM vehicle_configurations AS near
+                        WHERE near.project_id = spans.project_id
+                            AND near.component_serial_number = spans.component_serial_number
+                            AND near.mounted_at < spans.span_start
+                    ),
+                    spans.span_start
+                ) AS span_start,
+                spans.span_end
+            FROM (
+                SELECT
+                    staged_vehicle_configurations.project_id,
+                    staged_vehicle_configurations.component_serial_number,
+                    min(staged_vehicle_configurations.mounted_at) AS span_start,
+                    max(
+                        coalesce(staged_vehicle_configurations.dismounted_at, '9999-12-31 23:59:59.999999')
+                    ) AS span_end
+                FROM staged_vehicle_configurations
+                GROUP BY staged_vehicle_configurations.project_id,
+                    staged_vehicle_configurations.component_serial_number
+            ) AS spans
+        ),
+        resulting AS (
+            SELECT
+                staged_vehicle_configurations.source_row,
+                staged_vehicle_configurations.component_serial_number,
+                staged_vehicle_configurations.mounted_at,
+                staged_vehicle_configurations.external_system_id,
+                staged_vehicle_configurations.dismounted_at
+            FROM staged_vehicle_configurations
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM outcomes_vehicle_configurations
+                    WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                        AND outcomes_vehicle_configurations.outcome IN (
+                            'failed', 'duplicate', 'stale', 'conflicting'
+                        )
+                )
+            )
+            UNION ALL
+            SELECT
+                CAST(NULL AS INTEGER) AS anon_1,
+                vehicle_configurations.component_serial_number,
+                vehicle_configurations.mounted_at,
+                vehicle_configurations.external_system_id,
+                vehicle_configurations.dismounted_at
+            FROM bounds
+            JOIN vehicle_configurations
+                ON vehicle_configurations.project_id = bounds.project_id
+                    AND vehicle_configurations.component_serial_number = bounds.component_serial_number
+                    AND vehicle_configurations.mounted_at BETWEEN bounds.span_start AND bounds.span_end
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM outcomes_vehicle_configurations
+                    WHERE outcomes_vehicle_configurations.external_system_id = vehicle_configurations.external_system_id
+                        AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed', 'failed')
+                )
+            )
+        )
+    INSERT INTO findings_vehicle_configurations (
+        source_row, other_row, other_key, other_start, other_end, code
+    )
+    SELECT
+        paired.source_row,
+        paired.other_row,
+        paired.other_key,
+        paired.other_start,
+        paired.other_end,
+        'component_overlap' AS code
+    FROM (
+        SELECT
+            linked.source_row,
+            linked.back + linked.clash AS clash,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.source_row, linked.back) OVER (
+                        PARTITION BY linked.component_serial_number
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.source_row) OVER (
+                    PARTITION BY linked.component_serial_number
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_row,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.external_system_id, linked.back) OVER (
+                        PARTITION BY linked.component_serial_number
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.external_system_id) OVER (
+                    PARTITION BY linked.component_serial_number
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_key,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.mounted_at, linked.back) OVER (
+                        PARTITION BY linked.component_serial_number
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.mounted_at) OVER (
+                    PARTITION BY linked.component_serial_number
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_start,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.dismounted_at, linked.back) OVER (
+                        PARTITION BY linked.component_serial_number
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.dismounted_at) OVER (
+                    PARTITION BY linked.component_serial_number
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_end
+        FROM (
+            SELECT
+                ranked.source_row,
+                ranked.component_serial_number,
+                ranked.mounted_at,
+                ranked.external_system_id,
+                ranked.dismounted_at,
+                ranked.clash,
+                ranked.place,
+                ranked.reach,
+                CAST(
+                    CASE
+                        WHEN (ranked.mounted_at < ranked.reach)
+                            THEN ranked.place - max(
+                                CASE
+                                    WHEN (
+                                        ranked.reach IS NULL
+                                        OR coalesce(
+                                            ranked.dismounted_at, '9999-12-31 23:59:59.999999'
+                                        ) > ranked.reach
+                                    )
+                                        THEN ranked.place
+                                END
+                            ) OVER (
+                                PARTITION BY ranked.component_serial_number
+                                ORDER BY ranked.mounted_at, ranked.external_system_id
+                                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                            )
+                        ELSE 0
+                    END AS INTEGER
+                ) AS back
+            FROM (
+                SELECT
+                    resulting.source_row,
+                    resulting.component_serial_number,
+                    resulting.mounted_at,
+                    resulting.external_system_id,
+                    resulting.dismounted_at,
+                    CASE
+                        WHEN (
+                            lead(resulting.mounted_at) OVER (
+                                PARTITION BY resulting.component_serial_number
+                                ORDER BY resulting.mounted_at, resulting.external_system_id
+                            ) < coalesce(resulting.dismounted_at, '9999-12-31 23:59:59.999999')
+                        )
+                            THEN 1
+                        ELSE 0
+                    END AS clash,
+                    row_number() OVER (
+                        PARTITION BY resulting.component_serial_number
+                        ORDER BY resulting.mounted_at, resulting.external_system_id
+                    ) AS place,
+                    max(coalesce(resulting.dismounted_at, '9999-12-31 23:59:59.999999')) OVER (
+                        PARTITION BY resulting.component_serial_number
+                        ORDER BY resulting.mounted_at, resulting.external_system_id
+                        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                    ) AS reach
+                FROM resulting
+                WHERE EXISTS (
+                    SELECT neighbours.clash
+                    FROM (
+                        SELECT CASE
+                            WHEN (
+                                lead(resulting.mounted_at) OVER (
+                                    PARTITION BY resulting.component_serial_number
+                                    ORDER BY resulting.mounted_at, resulting.external_system_id
+                                ) < coalesce(resulting.dismounted_at, '9999-12-31 23:59:59.999999')
+                            )
+                                THEN 1
+                            ELSE 0
+                        END AS clash
+                        FROM resulting
+                    ) AS neighbours
+                    WHERE neighbours.clash = 1
+                )
+            ) AS ranked
+        ) AS linked
+    ) AS paired
+    WHERE paired.clash > 0 AND paired.source_row IS NOT NULL;
+
+    WITH
+        bounds AS MATERIALIZED (
+            SELECT
+                spans.project_id,
+                spans.vehicle_number,
+                spans.product_group_code,
+                spans.slot_position,
+                coalesce(
+                    (
+                        SELECT max(near.mounted_at) AS max_1
+                        FROM vehicle_configurations AS near
+                        WHERE near.project_id = spans.project_id
+                            AND near.vehicle_number = spans.vehicle_number
+                            AND near.product_group_code = spans.product_group_code
+                            AND near.slot_position = spans.slot_position
+                            AND near.mounted_at < spans.span_start
+                    ),
+                    spans.span_start
+                ) AS span_start,
+                spans.span_end
+            FROM (
+                SELECT
+                    staged_vehicle_configurations.project_id,
+                    staged_vehicle_configurations.vehicle_number,
+                    staged_vehicle_configurations.product_group_code,
+                    staged_vehicle_configurations.slot_position,
+                    min(staged_vehicle_configurations.mounted_at) AS span_start,
+                    max(
+                        coalesce(staged_vehicle_configurations.dismounted_at, '9999-12-31 23:59:59.999999')
+                    ) AS span_end
+                FROM staged_vehicle_configurations
+                GROUP BY staged_vehicle_configurations.project_id,
+                    staged_vehicle_configurations.vehicle_number,
+                    staged_vehicle_configurations.product_group_code,
+                    staged_vehicle_configurations.slot_position
+            ) AS spans
+        ),
+        resulting AS (
+            SELECT
+                staged_vehicle_configurations.source_row,
+                staged_vehicle_configurations.vehicle_number,
+                staged_vehicle_configurations.product_group_code,
+                staged_vehicle_configurations.slot_position,
+                staged_vehicle_configurations.mounted_at,
+                staged_vehicle_configurations.external_system_id,
+                staged_vehicle_configurations.dismounted_at
+            FROM staged_vehicle_configurations
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM outcomes_vehicle_configurations
+                    WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                        AND outcomes_vehicle_configurations.outcome IN (
+                            'failed', 'duplicate', 'stale', 'conflicting'
+                        )
+                )
+            )
+            UNION ALL
+            SELECT
+                CAST(NULL AS INTEGER) AS anon_1,
+                vehicle_configurations.vehicle_number,
+                vehicle_configurations.product_group_code,
+                vehicle_configurations.slot_position,
+                vehicle_configurations.mounted_at,
+                vehicle_configurations.external_system_id,
+                vehicle_configurations.dismounted_at
+            FROM bounds
+            JOIN vehicle_configurations
+                ON vehicle_configurations.project_id = bounds.project_id
+                    AND vehicle_configurations.vehicle_number = bounds.vehicle_number
+                    AND vehicle_configurations.product_group_code = bounds.product_group_code
+                    AND vehicle_configurations.slot_position = bounds.slot_position
+                    AND vehicle_configurations.mounted_at BETWEEN bounds.span_start AND bounds.span_end
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM outcomes_vehicle_configurations
+                    WHERE outcomes_vehicle_configurations.external_system_id = vehicle_configurations.external_system_id
+                        AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed', 'failed')
+                )
+            )
+        )
+    INSERT INTO findings_vehicle_configurations (
+        source_row, other_row, other_key, other_start, other_end, code
+    )
+    SELECT
+        paired.source_row,
+        paired.other_row,
+        paired.other_key,
+        paired.other_start,
+        paired.other_end,
+        'slot_overlap' AS code
+    FROM (
+        SELECT
+            linked.source_row,
+            linked.back + linked.clash AS clash,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.source_row, linked.back) OVER (
+                        PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.source_row) OVER (
+                    PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_row,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.external_system_id, linked.back) OVER (
+                        PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.external_system_id) OVER (
+                    PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_key,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.mounted_at, linked.back) OVER (
+                        PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.mounted_at) OVER (
+                    PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_start,
+            CASE
+                WHEN (linked.back > 0)
+                    THEN lag(linked.dismounted_at, linked.back) OVER (
+                        PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                        ORDER BY linked.mounted_at, linked.external_system_id
+                    )
+                ELSE lead(linked.dismounted_at) OVER (
+                    PARTITION BY linked.vehicle_number, linked.product_group_code, linked.slot_position
+                    ORDER BY linked.mounted_at, linked.external_system_id
+                )
+            END AS other_end
+        FROM (
+            SELECT
+                ranked.source_row,
+                ranked.vehicle_number,
+                ranked.product_group_code,
+                ranked.slot_position,
+                ranked.mounted_at,
+                ranked.external_system_id,
+                ranked.dismounted_at,
+                ranked.clash,
+                ranked.place,
+                ranked.reach,
+                CAST(
+                    CASE
+                        WHEN (ranked.mounted_at < ranked.reach)
+                            THEN ranked.place - max(
+                                CASE
+                                    WHEN (
+                                        ranked.reach IS NULL
+                                        OR coalesce(
+                                            ranked.dismounted_at, '9999-12-31 23:59:59.999999'
+                                        ) > ranked.reach
+                                    )
+                                        THEN ranked.place
+                                END
+                            ) OVER (
+                                PARTITION BY ranked.vehicle_number,
+                                    ranked.product_group_code,
+                                    ranked.slot_position
+                                ORDER BY ranked.mounted_at, ranked.external_system_id
+                                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                            )
+                        ELSE 0
+                    END AS INTEGER
+                ) AS back
+            FROM (
+                SELECT
+                    resulting.source_row,
+                    resulting.vehicle_number,
+                    resulting.product_group_code,
+                    resulting.slot_position,
+                    resulting.mounted_at,
+                    resulting.external_system_id,
+                    resulting.dismounted_at,
+                    CASE
+                        WHEN (
+                            lead(resulting.mounted_at) OVER (
+                                PARTITION BY resulting.vehicle_number,
+                                    resulting.product_group_code,
+                                    resulting.slot_position
+                                ORDER BY resulting.mounted_at, resulting.external_system_id
+                            ) < coalesce(resulting.dismounted_at, '9999-12-31 23:59:59.999999')
+                        )
+                            THEN 1
+                        ELSE 0
+                    END AS clash,
+                    row_number() OVER (
+                        PARTITION BY resulting.vehicle_number,
+                            resulting.product_group_code,
+                            resulting.slot_position
+                        ORDER BY resulting.mounted_at, resulting.external_system_id
+                    ) AS place,
+                    max(coalesce(resulting.dismounted_at, '9999-12-31 23:59:59.999999')) OVER (
+                        PARTITION BY resulting.vehicle_number,
+                            resulting.product_group_code,
+                            resulting.slot_position
+                        ORDER BY resulting.mounted_at, resulting.external_system_id
+                        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                    ) AS reach
+                FROM resulting
+                WHERE EXISTS (
+                    SELECT neighbours.clash
+                    FROM (
+                        SELECT CASE
+                            WHEN (
+                                lead(resulting.mounted_at) OVER (
+                                    PARTITION BY resulting.vehicle_number,
+                                        resulting.product_group_code,
+                                        resulting.slot_position
+                                    ORDER BY resulting.mounted_at, resulting.external_system_id
+                                ) < coalesce(resulting.dismounted_at, '9999-12-31 23:59:59.999999')
+                            )
+                                THEN 1
+                            ELSE 0
+                        END AS clash
+                        FROM resulting
+                    ) AS neighbours
+                    WHERE neighbours.clash = 1
+                )
+            ) AS ranked
+        ) AS linked
+    ) AS paired
+    WHERE paired.clash > 0 AND paired.source_row IS NOT NULL;
+
+    INSERT INTO findings_vehicle_configurations (source_row, other_text, code)
+    SELECT staged_vehicle_configurations.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_vehicle_configurations
+    JOIN vehicle_configurations
+        ON vehicle_configurations.project_id = staged_vehicle_configurations.project_id
+            AND vehicle_configurations.external_system_id = staged_vehicle_configurations.external_system_id
+    JOIN (
+        SELECT 'mount_odometer_km' AS name
+        UNION ALL
+        SELECT 'dismounted_at' AS name
+        UNION ALL
+        SELECT 'dismount_odometer_km' AS name
+        UNION ALL
+        SELECT 'dismount_reason' AS name
+    ) AS optional
+        ON optional.name = 'mount_odometer_km' AND vehicle_configurations.mount_odometer_km IS NOT NULL
+            OR optional.name = 'dismounted_at' AND vehicle_configurations.dismounted_at IS NOT NULL
+            OR optional.name = 'dismount_odometer_km'
+                AND vehicle_configurations.dismount_odometer_km IS NOT NULL
+            OR optional.name = 'dismount_reason' AND vehicle_configurations.dismount_reason IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_configurations
+                WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                    AND outcomes_vehicle_configurations.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_vehicle_configurations (source_row, other_end, code)
+    SELECT
+        staged_vehicle_configurations.source_row,
+        vehicle_configurations.dismounted_at AS other_end,
+        'period_reopened' AS code
+    FROM staged_vehicle_configurations
+    JOIN vehicle_configurations
+        ON vehicle_configurations.project_id = staged_vehicle_configurations.project_id
+            AND vehicle_configurations.external_system_id = staged_vehicle_configurations.external_system_id
+    WHERE (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_configurations
+            WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                AND outcomes_vehicle_configurations.outcome IN ('changed')
+        )
+    )
+        AND vehicle_configurations.dismounted_at IS NOT NULL
+        AND staged_vehicle_configurations.dismounted_at IS NULL;
+
+    INSERT INTO findings_vehicle_configurations (source_row, code)
+    SELECT outcomes_vehicle_configurations.source_row, 'lost_correction' AS code
+    FROM outcomes_vehicle_configurations
+    WHERE outcomes_vehicle_configurations.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_vehicle_configurations(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO vehicle_configurations_history (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        product_group_code,
+        slot_position,
+        mounted_at,
+        mount_odometer_km,
+        dismounted_at,
+        dismount_odometer_km,
+        dismount_reason,
+        mount_day,
+        dismount_day,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        vehicle_configurations.project_id,
+        vehicle_configurations.external_system_id,
+        vehicle_configurations.vehicle_number,
+        vehicle_configurations.component_serial_number,
+        vehicle_configurations.product_group_code,
+        vehicle_configurations.slot_position,
+        vehicle_configurations.mounted_at,
+        vehicle_configurations.mount_odometer_km,
+        vehicle_configurations.dismounted_at,
+        vehicle_configurations.dismount_odometer_km,
+        vehicle_configurations.dismount_reason,
+        vehicle_configurations.mount_day,
+        vehicle_configurations.dismount_day,
+        vehicle_configurations.external_updated_at,
+        vehicle_configurations.delivery_id,
+        vehicle_configurations.source_row,
+        p_this_delivery
+    FROM staged_vehicle_configurations
+    JOIN vehicle_configurations
+        ON vehicle_configurations.project_id = staged_vehicle_configurations.project_id
+            AND vehicle_configurations.external_system_id = staged_vehicle_configurations.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_vehicle_configurations
+        WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+            AND outcomes_vehicle_configurations.outcome IN ('changed')
+    );
+
+    UPDATE vehicle_configurations
+    SET
+        vehicle_number=staged_vehicle_configurations.vehicle_number,
+        component_serial_number=staged_vehicle_configurations.component_serial_number,
+        product_group_code=staged_vehicle_configurations.product_group_code,
+        slot_position=staged_vehicle_configurations.slot_position,
+        mounted_at=staged_vehicle_configurations.mounted_at,
+        mount_odometer_km=staged_vehicle_configurations.mount_odometer_km,
+        dismounted_at=staged_vehicle_configurations.dismounted_at,
+        dismount_odometer_km=staged_vehicle_configurations.dismount_odometer_km,
+        dismount_reason=staged_vehicle_configurations.dismount_reason,
+        mount_day=staged_vehicle_configurations.mount_day,
+        dismount_day=staged_vehicle_configurations.dismount_day,
+        external_updated_at=staged_vehicle_configurations.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_vehicle_configurations.source_row
+    FROM staged_vehicle_configurations
+    WHERE vehicle_configurations.project_id = staged_vehicle_configurations.project_id
+        AND vehicle_configurations.external_system_id = staged_vehicle_configurations.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_configurations
+                WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                    AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO vehicle_configurations (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        product_group_code,
+        slot_position,
+        mounted_at,
+        mount_odometer_km,
+        dismounted_at,
+        dismount_odometer_km,
+        dismount_reason,
+        mount_day,
+        dismount_day,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_vehicle_configurations.project_id,
+        staged_vehicle_configurations.external_system_id,
+        staged_vehicle_configurations.vehicle_number,
+        staged_vehicle_configurations.component_serial_number,
+        staged_vehicle_configurations.product_group_code,
+        staged_vehicle_configurations.slot_position,
+        staged_vehicle_configurations.mounted_at,
+        staged_vehicle_configurations.mount_odometer_km,
+        staged_vehicle_configurations.dismounted_at,
+        staged_vehicle_configurations.dismount_odometer_km,
+        staged_vehicle_configurations.dismount_reason,
+        staged_vehicle_configurations.mount_day,
+        staged_vehicle_configurations.dismount_day,
+        staged_vehicle_configurations.external_updated_at,
+        staged_vehicle_configurations.source_row,
+        p_this_delivery
+    FROM staged_vehicle_configurations
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_configurations
+            WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_maintenance_plans(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_maintenance_plans (source_row, external_system_id, outcome)
+    SELECT
+        ranked.source_row,
+        ranked.external_system_id,
+        CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_maintenance_plans.source_row,
+            staged_maintenance_plans.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_maintenance_plans.external_system_id
+                ORDER BY CASE WHEN (staged_maintenance_plans.external_updated_at IS NULL) THEN 1 ELSE 0 END,
+                    staged_maintenance_plans.external_updated_at DESC,
+                    staged_maintenance_plans.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_maintenance_plans.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_maintenance_plans.external_system_id
+            ) AS any_failed
+        FROM staged_maintenance_plans
+        JOIN (
+            SELECT staged_maintenance_plans.external_system_id
+            FROM staged_maintenance_plans
+            WHERE p_has_repeats = 1
+            GROUP BY staged_maintenance_plans.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_maintenance_plans.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_maintenance_plans (source_row, external_system_id, outcome)
+    SELECT
+        staged_maintenance_plans.source_row,
+        staged_maintenance_plans.external_system_id,
+        'failed' AS anon_1
+    FROM staged_maintenance_plans
+    WHERE p_has_failures = 1
+        AND staged_maintenance_plans.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_plans
+                WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+            )
+        );
+
+    INSERT INTO outcomes_maintenance_plans (source_row, external_system_id, outcome)
+    SELECT
+        staged_maintenance_plans.source_row,
+        staged_maintenance_plans.external_system_id,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_maintenance_plans.external_updated_at > maintenance_plans.external_updated_at
+                OR staged_maintenance_plans.external_updated_at IS NOT NULL
+                    AND maintenance_plans.external_updated_at IS NULL
+                OR staged_maintenance_plans.external_updated_at IS NULL
+                    AND maintenance_plans.external_updated_at IS NULL
+                    AND maintenance_plans.delivery_id < p_this_delivery
+                    AND (
+                        staged_maintenance_plans.plan_code IS DISTINCT FROM maintenance_plans.plan_code
+                        OR staged_maintenance_plans.plan_revision IS DISTINCT FROM maintenance_plans.plan_revision
+                        OR staged_maintenance_plans.task_name IS DISTINCT FROM maintenance_plans.task_name
+                        OR staged_maintenance_plans.product_group_code IS DISTINCT FROM maintenance_plans.product_group_code
+                        OR staged_maintenance_plans.interval_km IS DISTINCT FROM maintenance_plans.interval_km
+                        OR staged_maintenance_plans.interval_days IS DISTINCT FROM maintenance_plans.interval_days
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_maintenance_plans.external_updated_at IS NULL
+                AND maintenance_plans.external_updated_at IS NULL
+                AND maintenance_plans.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (staged_maintenance_plans.external_updated_at < maintenance_plans.external_updated_at)
+                THEN 'stale'
+            WHEN (
+                staged_maintenance_plans.plan_code IS DISTINCT FROM maintenance_plans.plan_code
+                OR staged_maintenance_plans.plan_revision IS DISTINCT FROM maintenance_plans.plan_revision
+                OR staged_maintenance_plans.task_name IS DISTINCT FROM maintenance_plans.task_name
+                OR staged_maintenance_plans.product_group_code IS DISTINCT FROM maintenance_plans.product_group_code
+                OR staged_maintenance_plans.interval_km IS DISTINCT FROM maintenance_plans.interval_km
+                OR staged_maintenance_plans.interval_days IS DISTINCT FROM maintenance_plans.interval_days
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_maintenance_plans
+    JOIN maintenance_plans
+        ON maintenance_plans.project_id = staged_maintenance_plans.project_id
+            AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_maintenance_plans
+            WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_maintenance_plans(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    INSERT INTO findings_maintenance_plans (source_row, other_whole, other_start, code)
+    SELECT
+        staged_maintenance_plans.source_row,
+        maintenance_plans.plan_revision AS other_whole,
+        maintenance_plans.external_updated_at AS other_start,
+        'stale_revision' AS code
+    FROM staged_maintenance_plans
+    JOIN maintenance_plans
+        ON maintenance_plans.project_id = staged_maintenance_plans.project_id
+            AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
+    WHERE (
+        EXISTS (
+            SELECT *
+            FROM outcomes_maintenance_plans
+            WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+                AND outcomes_maintenance_plans.outcome IN ('stale', 'conflicting')
+        )
+    )
+        AND staged_maintenance_plans.plan_revision > maintenance_plans.plan_revision;
+
+    INSERT INTO findings_maintenance_plans (other_key, other_text, other_whole, code)
+    SELECT
+        maintenance_plans.external_system_id AS other_key,
+        maintenance_plans.plan_code AS other_text,
+        plans.revision AS other_whole,
+        'task_retired' AS code
+    FROM (
+        SELECT
+            staged_maintenance_plans.project_id,
+            staged_maintenance_plans.plan_code,
+            max(staged_maintenance_plans.plan_revision) AS revision
+        FROM staged_maintenance_plans
+        WHERE NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_plans
+                WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+                    AND outcomes_maintenance_plans.outcome IN ('failed', 'duplicate', 'stale', 'conflicting')
+            )
+        )
+        GROUP BY staged_maintenance_plans.project_id, staged_maintenance_plans.plan_code
+    ) AS plans
+    JOIN maintenance_plans
+        ON maintenance_plans.project_id = plans.project_id AND maintenance_plans.plan_code = plans.plan_code
+    WHERE maintenance_plans.plan_revision = (
+        SELECT max(tasks.plan_revision) AS max_1
+        FROM maintenance_plans AS tasks
+        WHERE tasks.project_id = plans.project_id AND tasks.plan_code = plans.plan_code
+    )
+        AND maintenance_plans.plan_revision < plans.revision
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_plans
+                WHERE outcomes_maintenance_plans.external_system_id = maintenance_plans.external_system_id
+                    AND outcomes_maintenance_plans.outcome IN ('changed', 'confirmed', 'failed')
+            )
+        );
+
+    INSERT INTO findings_maintenance_plans (source_row, other_text, code)
+    SELECT staged_maintenance_plans.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_maintenance_plans
+    JOIN maintenance_plans
+        ON maintenance_plans.project_id = staged_maintenance_plans.project_id
+            AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
+    JOIN (
+        SELECT 'product_group_code' AS name
+        UNION ALL
+        SELECT 'interval_km' AS name
+        UNION ALL
+        SELECT 'interval_days' AS name
+    ) AS optional
+        ON optional.name = 'product_group_code' AND maintenance_plans.product_group_code IS NOT NULL
+            OR optional.name = 'interval_km' AND maintenance_plans.interval_km IS NOT NULL
+            OR optional.name = 'interval_days' AND maintenance_plans.interval_days IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_plans
+                WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+                    AND outcomes_maintenance_plans.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_maintenance_plans (source_row, code)
+    SELECT outcomes_maintenance_plans.source_row, 'lost_correction' AS code
+    FROM outcomes_maintenance_plans
+    WHERE outcomes_maintenance_plans.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_maintenance_plans(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO maintenance_plans_history (
+        project_id,
+        external_system_id,
+        plan_code,
+        plan_revision,
+        task_name,
+        product_group_code,
+        interval_km,
+        interval_days,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        maintenance_plans.project_id,
+        maintenance_plans.external_system_id,
+        maintenance_plans.plan_code,
+        maintenance_plans.plan_revision,
+        maintenance_plans.task_name,
+        maintenance_plans.product_group_code,
+        maintenance_plans.interval_km,
+        maintenance_plans.interval_days,
+        maintenance_plans.external_updated_at,
+        maintenance_plans.delivery_id,
+        maintenance_plans.source_row,
+        p_this_delivery
+    FROM staged_maintenance_plans
+    JOIN maintenance_plans
+        ON maintenance_plans.project_id = staged_maintenance_plans.project_id
+            AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_maintenance_plans
+        WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+            AND outcomes_maintenance_plans.outcome IN ('changed')
+    );
+
+    UPDATE maintenance_plans
+    SET
+        plan_code=staged_maintenance_plans.plan_code,
+        plan_revision=staged_maintenance_plans.plan_revision,
+        task_name=staged_maintenance_plans.task_name,
+        product_group_code=staged_maintenance_plans.product_group_code,
+        interval_km=staged_maintenance_plans.interval_km,
+        interval_days=staged_maintenance_plans.interval_days,
+        external_updated_at=staged_maintenance_plans.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_maintenance_plans.source_row
+    FROM staged_maintenance_plans
+    WHERE maintenance_plans.project_id = staged_maintenance_plans.project_id
+        AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_plans
+                WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+                    AND outcomes_maintenance_plans.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO maintenance_plans (
+        project_id,
+        external_system_id,
+        plan_code,
+        plan_revision,
+        task_name,
+        product_group_code,
+        interval_km,
+        interval_days,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_maintenance_plans.project_id,
+        staged_maintenance_plans.external_system_id,
+        staged_maintenance_plans.plan_code,
+        staged_maintenance_plans.plan_revision,
+        staged_maintenance_plans.task_name,
+        staged_maintenance_plans.product_group_code,
+        staged_maintenance_plans.interval_km,
+        staged_maintenance_plans.interval_days,
+        staged_maintenance_plans.external_updated_at,
+        staged_maintenance_plans.source_row,
+        p_this_delivery
+    FROM staged_maintenance_plans
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_maintenance_plans
+            WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_cleaning_records(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_cleaning_records (source_row, outcome)
+    SELECT ranked.source_row, CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_cleaning_records.source_row,
+            staged_cleaning_records.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_cleaning_records.external_system_id
+                ORDER BY CASE WHEN (staged_cleaning_records.external_updated_at IS NULL) THEN 1 ELSE 0 END,
+                    staged_cleaning_records.external_updated_at DESC,
+                    staged_cleaning_records.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_cleaning_records.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_cleaning_records.external_system_id
+            ) AS any_failed
+        FROM staged_cleaning_records
+        JOIN (
+            SELECT staged_cleaning_records.external_system_id
+            FROM staged_cleaning_records
+            WHERE p_has_repeats = 1
+            GROUP BY staged_cleaning_records.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_cleaning_records.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_cleaning_records (source_row, outcome)
+    SELECT staged_cleaning_records.source_row, 'failed' AS anon_1
+    FROM staged_cleaning_records
+    WHERE p_has_failures = 1
+        AND staged_cleaning_records.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_cleaning_records
+                WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
+            )
+        );
+
+    INSERT INTO outcomes_cleaning_records (source_row, outcome)
+    SELECT
+        staged_cleaning_records.source_row,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_cleaning_records.external_updated_at > cleaning_records.external_updated_at
+                OR staged_cleaning_records.external_updated_at IS NOT NULL
+                    AND cleaning_records.external_updated_at IS NULL
+                OR staged_cleaning_records.external_updated_at IS NULL
+                    AND cleaning_records.external_updated_at IS NULL
+                    AND cleaning_records.delivery_id < p_this_delivery
+                    AND (
+                        staged_cleaning_records.vehicle_number IS DISTINCT FROM cleaning_records.vehicle_number
+                        OR staged_cleaning_records.cleaned_at IS DISTINCT FROM cleaning_records.cleaned_at
+                        OR staged_cleaning_records.cleaning_type IS DISTINCT FROM cleaning_records.cleaning_type
+                        OR staged_cleaning_records.toilet_emptied IS DISTINCT FROM cleaning_records.toilet_emptied
+                        OR staged_cleaning_records.location IS DISTINCT FROM cleaning_records.location
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_cleaning_records.external_updated_at IS NULL
+                AND cleaning_records.external_updated_at IS NULL
+                AND cleaning_records.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (staged_cleaning_records.external_updated_at < cleaning_records.external_updated_at)
+                THEN 'stale'
+            WHEN (
+                staged_cleaning_records.vehicle_number IS DISTINCT FROM cleaning_records.vehicle_number
+                OR staged_cleaning_records.cleaned_at IS DISTINCT FROM cleaning_records.cleaned_at
+                OR staged_cleaning_records.cleaning_type IS DISTINCT FROM cleaning_records.cleaning_type
+                OR staged_cleaning_records.toilet_emptied IS DISTINCT FROM cleaning_records.toilet_emptied
+                OR staged_cleaning_records.location IS DISTINCT FROM cleaning_records.location
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_cleaning_records
+    JOIN cleaning_records
+        ON cleaning_records.project_id = staged_cleaning_records.project_id
+            AND cleaning_records.external_system_id = staged_cleaning_records.external_system_id
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_cleaning_records
+            WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_cleaning_records(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    INSERT INTO findings_cleaning_records (source_row, other_text, code)
+    SELECT staged_cleaning_records.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_cleaning_records
+    JOIN cleaning_records
+        ON cleaning_records.project_id = staged_cleaning_records.project_id
+            AND cleaning_records.external_system_id = staged_cleaning_records.external_system_id
+    JOIN (
+        SELECT 'cleaning_type' AS name
+        UNION ALL
+        SELECT 'toilet_emptied' AS name
+        UNION ALL
+        SELECT 'location' AS name
+    ) AS optional
+        ON optional.name = 'cleaning_type' AND cleaning_records.cleaning_type IS NOT NULL
+            OR optional.name = 'toilet_emptied' AND cleaning_records.toilet_emptied IS NOT NULL
+            OR optional.name = 'location' AND cleaning_records.location IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_cleaning_records
+                WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
+                    AND outcomes_cleaning_records.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_cleaning_records (source_row, code)
+    SELECT outcomes_cleaning_records.source_row, 'lost_correction' AS code
+    FROM outcomes_cleaning_records
+    WHERE outcomes_cleaning_records.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_cleaning_records(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO cleaning_records_history (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        cleaned_at,
+        cleaning_type,
+        toilet_emptied,
+        location,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        cleaning_records.project_id,
+        cleaning_records.external_system_id,
+        cleaning_records.vehicle_number,
+        cleaning_records.cleaned_at,
+        cleaning_records.cleaning_type,
+        cleaning_records.toilet_emptied,
+        cleaning_records.location,
+        cleaning_records.external_updated_at,
+        cleaning_records.delivery_id,
+        cleaning_records.source_row,
+        p_this_delivery
+    FROM staged_cleaning_records
+    JOIN cleaning_records
+        ON cleaning_records.project_id = staged_cleaning_records.project_id
+            AND cleaning_records.external_system_id = staged_cleaning_records.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_cleaning_records
+        WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
+            AND outcomes_cleaning_records.outcome IN ('changed')
+    );
+
+    UPDATE cleaning_records
+    SET
+        vehicle_number=staged_cleaning_records.vehicle_number,
+        cleaned_at=staged_cleaning_records.cleaned_at,
+        cleaning_type=staged_cleaning_records.cleaning_type,
+        toilet_emptied=staged_cleaning_records.toilet_emptied,
+        location=staged_cleaning_records.location,
+        external_updated_at=staged_cleaning_records.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_cleaning_records.source_row
+    FROM staged_cleaning_records
+    WHERE cleaning_records.project_id = staged_cleaning_records.project_id
+        AND cleaning_records.external_system_id = staged_cleaning_records.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_cleaning_records
+                WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
+                    AND outcomes_cleaning_records.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO cleaning_records (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        cleaned_at,
+        cleaning_type,
+        toilet_emptied,
+        location,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_cleaning_records.project_id,
+        staged_cleaning_records.external_system_id,
+        staged_cleaning_records.vehicle_number,
+        staged_cleaning_records.cleaned_at,
+        staged_cleaning_records.cleaning_type,
+        staged_cleaning_records.toilet_emptied,
+        staged_cleaning_records.location,
+        staged_cleaning_records.external_updated_at,
+        staged_cleaning_records.source_row,
+        p_this_delivery
+    FROM staged_cleaning_records
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_cleaning_records
+            WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_defects(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_defects (source_row, outcome)
+    SELECT ranked.source_row, CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_defects.source_row,
+            staged_defects.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_defects.external_system_id
+                ORDER BY CASE WHEN (staged_defects.external_updated_at IS NULL) THEN 1 ELSE 0 END,
+                    staged_defects.external_updated_at DESC,
+                    staged_defects.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_defects.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_defects.external_system_id
+            ) AS any_failed
+        FROM staged_defects
+        JOIN (
+            SELECT staged_defects.external_system_id
+            FROM staged_defects
+            WHERE p_has_repeats = 1
+            GROUP BY staged_defects.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_defects.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_defects (source_row, outcome)
+    SELECT staged_defects.source_row, 'failed' AS anon_1
+    FROM staged_defects
+    WHERE p_has_failures = 1
+        AND staged_defects.failed
+        AND NOT (
+            EXISTS (
+                SELECT * FROM outcomes_defects WHERE outcomes_defects.source_row = staged_defects.source_row
+            )
+        );
+
+    INSERT INTO outcomes_defects (source_row, outcome)
+    SELECT
+        staged_defects.source_row,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_defects.external_updated_at > defects.external_updated_at
+                OR staged_defects.external_updated_at IS NOT NULL AND defects.external_updated_at IS NULL
+                OR staged_defects.external_updated_at IS NULL
+                    AND defects.external_updated_at IS NULL
+                    AND defects.delivery_id < p_this_delivery
+                    AND (
+                        staged_defects.vehicle_number IS DISTINCT FROM defects.vehicle_number
+                        OR staged_defects.component_serial_number IS DISTINCT FROM defects.component_serial_number
+                        OR staged_defects.product_group_code IS DISTINCT FROM defects.product_group_code
+                        OR staged_defects.slot_position IS DISTINCT FROM defects.slot_position
+                        OR staged_defects.reported_at IS DISTINCT FROM defects.reported_at
+                        OR staged_defects.resolved_at IS DISTINCT FROM defects.resolved_at
+                        OR staged_defects.description IS DISTINCT FROM defects.description
+                        OR staged_defects.severity IS DISTINCT FROM defects.severity
+                        OR staged_defects.category IS DISTINCT FROM defects.category
+                        OR staged_defects.fault_indication_code IS DISTINCT FROM defects.fault_indication_code
+                        OR staged_defects.cause_code IS DISTINCT FROM defects.cause_code
+                        OR staged_defects.action_code IS DISTINCT FROM defects.action_code
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_defects.external_updated_at IS NULL
+                AND defects.external_updated_at IS NULL
+                AND defects.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (staged_defects.external_updated_at < defects.external_updated_at) THEN 'stale'
+            WHEN (
+                staged_defects.vehicle_number IS DISTINCT FROM defects.vehicle_number
+                OR staged_defects.component_serial_number IS DISTINCT FROM defects.component_serial_number
+                OR staged_defects.product_group_code IS DISTINCT FROM defects.product_group_code
+                OR staged_defects.slot_position IS DISTINCT FROM defects.slot_position
+                OR staged_defects.reported_at IS DISTINCT FROM defects.reported_at
+                OR staged_defects.resolved_at IS DISTINCT FROM defects.resolved_at
+                OR staged_defects.description IS DISTINCT FROM defects.description
+                OR staged_defects.severity IS DISTINCT FROM defects.severity
+                OR staged_defects.category IS DISTINCT FROM defects.category
+                OR staged_defects.fault_indication_code IS DISTINCT FROM defects.fault_indication_code
+                OR staged_defects.cause_code IS DISTINCT FROM defects.cause_code
+                OR staged_defects.action_code IS DISTINCT FROM defects.action_code
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_defects
+    JOIN defects
+        ON defects.project_id = staged_defects.project_id
+            AND defects.external_system_id = staged_defects.external_system_id
+    WHERE NOT (
+        EXISTS (SELECT * FROM outcomes_defects WHERE outcomes_defects.source_row = staged_defects.source_row)
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_defects(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    INSERT INTO findings_defects (source_row, other_key, code)
+    SELECT
+        staged_defects.source_row,
+        (
+            SELECT mounts.vehicle_number
+            FROM vehicle_configurations AS mounts
+            WHERE mounts.project_id = staged_defects.project_id
+                AND mounts.component_serial_number = staged_defects.component_serial_number
+                AND mounts.mounted_at <= staged_defects.reported_at
+                AND (mounts.dismounted_at IS NULL OR mounts.dismounted_at >= staged_defects.reported_at)
+            ORDER BY mounts.mounted_at DESC
+            LIMIT 1
+        ) AS other_key,
+        'not_mounted' AS code
+    FROM staged_defects
+    WHERE staged_defects.vehicle_number IS NOT NULL
+        AND staged_defects.component_serial_number IS NOT NULL
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_defects
+                WHERE outcomes_defects.source_row = staged_defects.source_row
+                    AND outcomes_defects.outcome IN ('failed', 'duplicate', 'stale', 'conflicting')
+            )
+        )
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM vehicle_configurations AS mounts
+                WHERE mounts.project_id = staged_defects.project_id
+                    AND mounts.component_serial_number = staged_defects.component_serial_number
+                    AND mounts.mounted_at <= staged_defects.reported_at
+                    AND (mounts.dismounted_at IS NULL OR mounts.dismounted_at >= staged_defects.reported_at)
+                    AND mounts.vehicle_number = staged_defects.vehicle_number
+            )
+        );
+
+    INSERT INTO findings_defects (source_row, other_text, code)
+    SELECT staged_defects.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_defects
+    JOIN defects
+        ON defects.project_id = staged_defects.project_id
+            AND defects.external_system_id = staged_defects.external_system_id
+    JOIN (
+        SELECT 'vehicle_number' AS name
+        UNION ALL
+        SELECT 'component_serial_number' AS name
+        UNION ALL
+        SELECT 'product_group_code' AS name
+        UNION ALL
+        SELECT 'slot_position' AS name
+        UNION ALL
+        SELECT 'resolved_at' AS name
+        UNION ALL
+        SELECT 'description' AS name
+        UNION ALL
+        SELECT 'severity' AS name
+        UNION ALL
+        SELECT 'category' AS name
+        UNION ALL
+        SELECT 'fault_indication_code' AS name
+        UNION ALL
+        SELECT 'cause_code' AS name
+        UNION ALL
+        SELECT 'action_code' AS name
+    ) AS optional
+        ON optional.name = 'vehicle_number' AND defects.vehicle_number IS NOT NULL
+            OR optional.name = 'component_serial_number' AND defects.component_serial_number IS NOT NULL
+            OR optional.name = 'product_group_code' AND defects.product_group_code IS NOT NULL
+            OR optional.name = 'slot_position' AND defects.slot_position IS NOT NULL
+            OR optional.name = 'resolved_at' AND defects.resolved_at IS NOT NULL
+            OR optional.name = 'description' AND defects.description IS NOT NULL
+            OR optional.name = 'severity' AND defects.severity IS NOT NULL
+            OR optional.name = 'category' AND defects.category IS NOT NULL
+            OR optional.name = 'fault_indication_code' AND defects.fault_indication_code IS NOT NULL
+            OR optional.name = 'cause_code' AND defects.cause_code IS NOT NULL
+            OR optional.name = 'action_code' AND defects.action_code IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_defects
+                WHERE outcomes_defects.source_row = staged_defects.source_row
+                    AND outcomes_defects.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_defects (source_row, code)
+    SELECT outcomes_defects.source_row, 'lost_correction' AS code
+    FROM outcomes_defects
+    WHERE outcomes_defects.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_defects(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO defects_history (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        product_group_code,
+        slot_position,
+        reported_at,
+        resolved_at,
+        description,
+        severity,
+        category,
+        fault_indication_code,
+        cause_code,
+        action_code,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        defects.project_id,
+        defects.external_system_id,
+        defects.vehicle_number,
+        defects.component_serial_number,
+        defects.product_group_code,
+        defects.slot_position,
+        defects.reported_at,
+        defects.resolved_at,
+        defects.description,
+        defects.severity,
+        defects.category,
+        defects.fault_indication_code,
+        defects.cause_code,
+        defects.action_code,
+        defects.external_updated_at,
+        defects.delivery_id,
+        defects.source_row,
+        p_this_delivery
+    FROM staged_defects
+    JOIN defects
+        ON defects.project_id = staged_defects.project_id
+            AND defects.external_system_id = staged_defects.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_defects
+        WHERE outcomes_defects.source_row = staged_defects.source_row
+            AND outcomes_defects.outcome IN ('changed')
+    );
+
+    UPDATE defects
+    SET
+        vehicle_number=staged_defects.vehicle_number,
+        component_serial_number=staged_defects.component_serial_number,
+        product_group_code=staged_defects.product_group_code,
+        slot_position=staged_defects.slot_position,
+        reported_at=staged_defects.reported_at,
+        resolved_at=staged_defects.resolved_at,
+        description=staged_defects.description,
+        severity=staged_defects.severity,
+        category=staged_defects.category,
+        fault_indication_code=staged_defects.fault_indication_code,
+        cause_code=staged_defects.cause_code,
+        action_code=staged_defects.action_code,
+        external_updated_at=staged_defects.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_defects.source_row
+    FROM staged_defects
+    WHERE defects.project_id = staged_defects.project_id
+        AND defects.external_system_id = staged_defects.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_defects
+                WHERE outcomes_defects.source_row = staged_defects.source_row
+                    AND outcomes_defects.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO defects (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        product_group_code,
+        slot_position,
+        reported_at,
+        resolved_at,
+        description,
+        severity,
+        category,
+        fault_indication_code,
+        cause_code,
+        action_code,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_defects.project_id,
+        staged_defects.external_system_id,
+        staged_defects.vehicle_number,
+        staged_defects.component_serial_number,
+        staged_defects.product_group_code,
+        staged_defects.slot_position,
+        staged_defects.reported_at,
+        staged_defects.resolved_at,
+        staged_defects.description,
+        staged_defects.severity,
+        staged_defects.category,
+        staged_defects.fault_indication_code,
+        staged_defects.cause_code,
+        staged_defects.action_code,
+        staged_defects.external_updated_at,
+        staged_defects.source_row,
+        p_this_delivery
+    FROM staged_defects
+    WHERE NOT (
+        EXISTS (SELECT * FROM outcomes_defects WHERE outcomes_defects.source_row = staged_defects.source_row)
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_maintenance_records(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_maintenance_records (source_row, outcome)
+    SELECT ranked.source_row, CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_maintenance_records.source_row,
+            staged_maintenance_records.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_maintenance_records.external_system_id
+                ORDER BY CASE WHEN (staged_maintenance_records.external_updated_at IS NULL) THEN 1 ELSE 0 END,
+                    staged_maintenance_records.external_updated_at DESC,
+                    staged_maintenance_records.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_maintenance_records.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_maintenance_records.external_system_id
+            ) AS any_failed
+        FROM staged_maintenance_records
+        JOIN (
+            SELECT staged_maintenance_records.external_system_id
+            FROM staged_maintenance_records
+            WHERE p_has_repeats = 1
+            GROUP BY staged_maintenance_records.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_maintenance_records.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_maintenance_records (source_row, outcome)
+    SELECT staged_maintenance_records.source_row, 'failed' AS anon_1
+    FROM staged_maintenance_records
+    WHERE p_has_failures = 1
+        AND staged_maintenance_records.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_records
+                WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
+            )
+        );
+
+    INSERT INTO outcomes_maintenance_records (source_row, outcome)
+    SELECT
+        staged_maintenance_records.source_row,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_maintenance_records.external_updated_at > maintenance_records.external_updated_at
+                OR staged_maintenance_records.external_updated_at IS NOT NULL
+                    AND maintenance_records.external_updated_at IS NULL
+                OR staged_maintenance_records.external_updated_at IS NULL
+                    AND maintenance_records.external_updated_at IS NULL
+                    AND maintenance_records.delivery_id < p_this_delivery
+                    AND (
+                        staged_maintenance_records.vehicle_number IS DISTINCT FROM maintenance_records.vehicle_number
+                        OR staged_maintenance_records.component_serial_number IS DISTINCT FROM maintenance_records.component_serial_number
+                        OR staged_maintenance_records.task_external_system_id IS DISTINCT FROM maintenance_records.task_external_system_id
+                        OR staged_maintenance_records.started_at IS DISTINCT FROM maintenance_records.started_at
+                        OR staged_maintenance_records.completed_at IS DISTINCT FROM maintenance_records.completed_at
+                        OR staged_maintenance_records.odometer_km IS DISTINCT FROM maintenance_records.odometer_km
+                        OR staged_maintenance_records.workshop IS DISTINCT FROM maintenance_records.workshop
+                        OR staged_maintenance_records.action_code IS DISTINCT FROM maintenance_records.action_code
+                        OR staged_maintenance_records.cause_code IS DISTINCT FROM maintenance_records.cause_code
+                        OR staged_maintenance_records.description IS DISTINCT FROM maintenance_records.description
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_maintenance_records.external_updated_at IS NULL
+                AND maintenance_records.external_updated_at IS NULL
+                AND maintenance_records.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (staged_maintenance_records.external_updated_at < maintenance_records.external_updated_at)
+                THEN 'stale'
+            WHEN (
+                staged_maintenance_records.vehicle_number IS DISTINCT FROM maintenance_records.vehicle_number
+                OR staged_maintenance_records.component_serial_number IS DISTINCT FROM maintenance_records.component_serial_number
+                OR staged_maintenance_records.task_external_system_id IS DISTINCT FROM maintenance_records.task_external_system_id
+                OR staged_maintenance_records.started_at IS DISTINCT FROM maintenance_records.started_at
+                OR staged_maintenance_records.completed_at IS DISTINCT FROM maintenance_records.completed_at
+                OR staged_maintenance_records.odometer_km IS DISTINCT FROM maintenance_records.odometer_km
+                OR staged_maintenance_records.workshop IS DISTINCT FROM maintenance_records.workshop
+                OR staged_maintenance_records.action_code IS DISTINCT FROM maintenance_records.action_code
+                OR staged_maintenance_records.cause_code IS DISTINCT FROM maintenance_records.cause_code
+                OR staged_maintenance_records.description IS DISTINCT FROM maintenance_records.description
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_maintenance_records
+    JOIN maintenance_records
+        ON maintenance_records.project_id = staged_maintenance_records.project_id
+            AND maintenance_records.external_system_id = staged_maintenance_records.external_system_id
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_maintenance_records
+            WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_maintenance_records(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    INSERT INTO findings_maintenance_records (source_row, other_text, code)
+    SELECT staged_maintenance_records.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_maintenance_records
+    JOIN maintenance_records
+        ON maintenance_records.project_id = staged_maintenance_records.project_id
+            AND maintenance_records.external_system_id = staged_maintenance_records.external_system_id
+    JOIN (
+        SELECT 'component_serial_number' AS name
+        UNION ALL
+        SELECT 'task_external_system_id' AS name
+        UNION ALL
+        SELECT 'started_at' AS name
+        UNION ALL
+        SELECT 'odometer_km' AS name
+        UNION ALL
+        SELECT 'workshop' AS name
+        UNION ALL
+        SELECT 'action_code' AS name
+        UNION ALL
+        SELECT 'cause_code' AS name
+        UNION ALL
+        SELECT 'description' AS name
+    ) AS optional
+        ON optional.name = 'component_serial_number'
+            AND maintenance_records.component_serial_number IS NOT NULL
+            OR optional.name = 'task_external_system_id'
+                AND maintenance_records.task_external_system_id IS NOT NULL
+            OR optional.name = 'started_at' AND maintenance_records.started_at IS NOT NULL
+            OR optional.name = 'odometer_km' AND maintenance_records.odometer_km IS NOT NULL
+            OR optional.name = 'workshop' AND maintenance_records.workshop IS NOT NULL
+            OR optional.name = 'action_code' AND maintenance_records.action_code IS NOT NULL
+            OR optional.name = 'cause_code' AND maintenance_records.cause_code IS NOT NULL
+            OR optional.name = 'description' AND maintenance_records.description IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_records
+                WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
+                    AND outcomes_maintenance_records.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_maintenance_records (source_row, code)
+    SELECT outcomes_maintenance_records.source_row, 'lost_correction' AS code
+    FROM outcomes_maintenance_records
+    WHERE outcomes_maintenance_records.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_maintenance_records(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO maintenance_records_history (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        task_external_system_id,
+        started_at,
+        completed_at,
+        odometer_km,
+        workshop,
+        action_code,
+        cause_code,
+        description,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        maintenance_records.project_id,
+        maintenance_records.external_system_id,
+        maintenance_records.vehicle_number,
+        maintenance_records.component_serial_number,
+        maintenance_records.task_external_system_id,
+        maintenance_records.started_at,
+        maintenance_records.completed_at,
+        maintenance_records.odometer_km,
+        maintenance_records.workshop,
+        maintenance_records.action_code,
+        maintenance_records.cause_code,
+        maintenance_records.description,
+        maintenance_records.external_updated_at,
+        maintenance_records.delivery_id,
+        maintenance_records.source_row,
+        p_this_delivery
+    FROM staged_maintenance_records
+    JOIN maintenance_records
+        ON maintenance_records.project_id = staged_maintenance_records.project_id
+            AND maintenance_records.external_system_id = staged_maintenance_records.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_maintenance_records
+        WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
+            AND outcomes_maintenance_records.outcome IN ('changed')
+    );
+
+    UPDATE maintenance_records
+    SET
+        vehicle_number=staged_maintenance_records.vehicle_number,
+        component_serial_number=staged_maintenance_records.component_serial_number,
+        task_external_system_id=staged_maintenance_records.task_external_system_id,
+        started_at=staged_maintenance_records.started_at,
+        completed_at=staged_maintenance_records.completed_at,
+        odometer_km=staged_maintenance_records.odometer_km,
+        workshop=staged_maintenance_records.workshop,
+        action_code=staged_maintenance_records.action_code,
+        cause_code=staged_maintenance_records.cause_code,
+        description=staged_maintenance_records.description,
+        external_updated_at=staged_maintenance_records.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_maintenance_records.source_row
+    FROM staged_maintenance_records
+    WHERE maintenance_records.project_id = staged_maintenance_records.project_id
+        AND maintenance_records.external_system_id = staged_maintenance_records.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_maintenance_records
+                WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
+                    AND outcomes_maintenance_records.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO maintenance_records (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        task_external_system_id,
+        started_at,
+        completed_at,
+        odometer_km,
+        workshop,
+        action_code,
+        cause_code,
+        description,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_maintenance_records.project_id,
+        staged_maintenance_records.external_system_id,
+        staged_maintenance_records.vehicle_number,
+        staged_maintenance_records.component_serial_number,
+        staged_maintenance_records.task_external_system_id,
+        staged_maintenance_records.started_at,
+        staged_maintenance_records.completed_at,
+        staged_maintenance_records.odometer_km,
+        staged_maintenance_records.workshop,
+        staged_maintenance_records.action_code,
+        staged_maintenance_records.cause_code,
+        staged_maintenance_records.description,
+        staged_maintenance_records.external_updated_at,
+        staged_maintenance_records.source_row,
+        p_this_delivery
+    FROM staged_maintenance_records
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_maintenance_records
+            WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_measurements(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_measurements (source_row, outcome)
+    SELECT ranked.source_row, CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_measurements.source_row,
+            staged_measurements.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_measurements.external_system_id
+                ORDER BY CASE WHEN (staged_measurements.external_updated_at IS NULL) THEN 1 ELSE 0 END,
+                    staged_measurements.external_updated_at DESC,
+                    staged_measurements.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_measurements.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_measurements.external_system_id
+            ) AS any_failed
+        FROM staged_measurements
+        JOIN (
+            SELECT staged_measurements.external_system_id
+            FROM staged_measurements
+            WHERE p_has_repeats = 1
+            GROUP BY staged_measurements.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_measurements.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_measurements (source_row, outcome)
+    SELECT staged_measurements.source_row, 'failed' AS anon_1
+    FROM staged_measurements
+    WHERE p_has_failures = 1
+        AND staged_measurements.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_measurements
+                WHERE outcomes_measurements.source_row = staged_measurements.source_row
+            )
+        );
+
+    INSERT INTO outcomes_measurements (source_row, outcome)
+    SELECT
+        staged_measurements.source_row,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_measurements.external_updated_at > measurements.external_updated_at
+                OR staged_measurements.external_updated_at IS NOT NULL
+                    AND measurements.external_updated_at IS NULL
+                OR staged_measurements.external_updated_at IS NULL
+                    AND measurements.external_updated_at IS NULL
+                    AND measurements.delivery_id < p_this_delivery
+                    AND (
+                        staged_measurements.vehicle_number IS DISTINCT FROM measurements.vehicle_number
+                        OR staged_measurements.component_serial_number IS DISTINCT FROM measurements.component_serial_number
+                        OR staged_measurements.product_group_code IS DISTINCT FROM measurements.product_group_code
+                        OR staged_measurements.slot_position IS DISTINCT FROM measurements.slot_position
+                        OR staged_measurements.measurement_type_code IS DISTINCT FROM measurements.measurement_type_code
+                        OR staged_measurements.value IS DISTINCT FROM measurements.value
+                        OR staged_measurements.unit IS DISTINCT FROM measurements.unit
+                        OR staged_measurements.measured_at IS DISTINCT FROM measurements.measured_at
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_measurements.external_updated_at IS NULL
+                AND measurements.external_updated_at IS NULL
+                AND measurements.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (staged_measurements.external_updated_at < measurements.external_updated_at) THEN 'stale'
+            WHEN (
+                staged_measurements.vehicle_number IS DISTINCT FROM measurements.vehicle_number
+                OR staged_measurements.component_serial_number IS DISTINCT FROM measurements.component_serial_number
+                OR staged_measurements.product_group_code IS DISTINCT FROM measurements.product_group_code
+                OR staged_measurements.slot_position IS DISTINCT FROM measurements.slot_position
+                OR staged_measurements.measurement_type_code IS DISTINCT FROM measurements.measurement_type_code
+                OR staged_measurements.value IS DISTINCT FROM measurements.value
+                OR staged_measurements.unit IS DISTINCT FROM measurements.unit
+                OR staged_measurements.measured_at IS DISTINCT FROM measurements.measured_at
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_measurements
+    JOIN measurements
+        ON measurements.project_id = staged_measurements.project_id
+            AND measurements.external_system_id = staged_measurements.external_system_id
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_measurements
+            WHERE outcomes_measurements.source_row = staged_measurements.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_measurements(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    INSERT INTO findings_measurements (source_row, other_key, other_text, code)
+    SELECT
+        staged_measurements.source_row,
+        (
+            SELECT mounts.vehicle_number
+            FROM vehicle_configurations AS mounts
+            WHERE mounts.project_id = staged_measurements.project_id
+                AND mounts.component_serial_number = staged_measurements.component_serial_number
+                AND mounts.mounted_at <= staged_measurements.measured_at
+                AND (mounts.dismounted_at IS NULL OR mounts.dismounted_at >= staged_measurements.measured_at)
+            ORDER BY mounts.mounted_at DESC
+            LIMIT 1
+        ) AS other_key,
+        (
+            SELECT mounts.slot_position
+            FROM vehicle_configurations AS mounts
+            WHERE mounts.project_id = staged_measurements.project_id
+                AND mounts.component_serial_number = staged_measurements.component_serial_number
+                AND mounts.mounted_at <= staged_measurements.measured_at
+                AND (mounts.dismounted_at IS NULL OR mounts.dismounted_at >= staged_measurements.measured_at)
+            ORDER BY mounts.mounted_at DESC
+            LIMIT 1
+        ) AS other_text,
+        'not_mounted' AS code
+    FROM staged_measurements
+    WHERE staged_measurements.vehicle_number IS NOT NULL
+        AND staged_measurements.component_serial_number IS NOT NULL
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_measurements
+                WHERE outcomes_measurements.source_row = staged_measurements.source_row
+                    AND outcomes_measurements.outcome IN ('failed', 'duplicate', 'stale', 'conflicting')
+            )
+        )
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM vehicle_configurations AS mounts
+                WHERE mounts.project_id = staged_measurements.project_id
+                    AND mounts.component_serial_number = staged_measurements.component_serial_number
+                    AND mounts.mounted_at <= staged_measurements.measured_at
+                    AND (
+                        mounts.dismounted_at IS NULL
+                        OR mounts.dismounted_at >= staged_measurements.measured_at
+                    )
+                    AND mounts.vehicle_number = staged_measurements.vehicle_number
+                    AND (
+                        staged_measurements.slot_position IS NULL
+                        OR mounts.product_group_code = staged_measurements.product_group_code
+                            AND mounts.slot_position = staged_measurements.slot_position
+                    )
+            )
+        );
+
+    INSERT INTO findings_measurements (source_row, other_text, code)
+    SELECT staged_measurements.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_measurements
+    JOIN measurements
+        ON measurements.project_id = staged_measurements.project_id
+            AND measurements.external_system_id = staged_measurements.external_system_id
+    JOIN (SELECT 'product_group_code' AS name UNION ALL SELECT 'slot_position' AS name) AS optional
+        ON optional.name = 'product_group_code' AND measurements.product_group_code IS NOT NULL
+            OR optional.name = 'slot_position' AND measurements.slot_position IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_measurements
+                WHERE outcomes_measurements.source_row = staged_measurements.source_row
+                    AND outcomes_measurements.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_measurements (source_row, code)
+    SELECT outcomes_measurements.source_row, 'lost_correction' AS code
+    FROM outcomes_measurements
+    WHERE outcomes_measurements.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_measurements(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO measurements_history (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        product_group_code,
+        slot_position,
+        measurement_type_code,
+        value,
+        unit,
+        measured_at,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        measurements.project_id,
+        measurements.external_system_id,
+        measurements.vehicle_number,
+        measurements.component_serial_number,
+        measurements.product_group_code,
+        measurements.slot_position,
+        measurements.measurement_type_code,
+        measurements.value,
+        measurements.unit,
+        measurements.measured_at,
+        measurements.external_updated_at,
+        measurements.delivery_id,
+        measurements.source_row,
+        p_this_delivery
+    FROM staged_measurements
+    JOIN measurements
+        ON measurements.project_id = staged_measurements.project_id
+            AND measurements.external_system_id = staged_measurements.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_measurements
+        WHERE outcomes_measurements.source_row = staged_measurements.source_row
+            AND outcomes_measurements.outcome IN ('changed')
+    );
+
+    UPDATE measurements
+    SET
+        vehicle_number=staged_measurements.vehicle_number,
+        component_serial_number=staged_measurements.component_serial_number,
+        product_group_code=staged_measurements.product_group_code,
+        slot_position=staged_measurements.slot_position,
+        measurement_type_code=staged_measurements.measurement_type_code,
+        value=staged_measurements.value,
+        unit=staged_measurements.unit,
+        measured_at=staged_measurements.measured_at,
+        external_updated_at=staged_measurements.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_measurements.source_row
+    FROM staged_measurements
+    WHERE measurements.project_id = staged_measurements.project_id
+        AND measurements.external_system_id = staged_measurements.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_measurements
+                WHERE outcomes_measurements.source_row = staged_measurements.source_row
+                    AND outcomes_measurements.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO measurements (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        component_serial_number,
+        product_group_code,
+        slot_position,
+        measurement_type_code,
+        value,
+        unit,
+        measured_at,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_measurements.project_id,
+        staged_measurements.external_system_id,
+        staged_measurements.vehicle_number,
+        staged_measurements.component_serial_number,
+        staged_measurements.product_group_code,
+        staged_measurements.slot_position,
+        staged_measurements.measurement_type_code,
+        staged_measurements.value,
+        staged_measurements.unit,
+        staged_measurements.measured_at,
+        staged_measurements.external_updated_at,
+        staged_measurements.source_row,
+        p_this_delivery
+    FROM staged_measurements
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_measurements
+            WHERE outcomes_measurements.source_row = staged_measurements.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_vehicle_out_of_service(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_vehicle_out_of_service (source_row, outcome)
+    SELECT ranked.source_row, CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_vehicle_out_of_service.source_row,
+            staged_vehicle_out_of_service.external_system_id,
+            row_number() OVER (
+                PARTITION BY staged_vehicle_out_of_service.external_system_id
+                ORDER BY CASE
+                    WHEN (staged_vehicle_out_of_service.external_updated_at IS NULL) THEN 1 ELSE 0
+                END,
+                    staged_vehicle_out_of_service.external_updated_at DESC,
+                    staged_vehicle_out_of_service.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_vehicle_out_of_service.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_vehicle_out_of_service.external_system_id
+            ) AS any_failed
+        FROM staged_vehicle_out_of_service
+        JOIN (
+            SELECT staged_vehicle_out_of_service.external_system_id
+            FROM staged_vehicle_out_of_service
+            WHERE p_has_repeats = 1
+            GROUP BY staged_vehicle_out_of_service.external_system_id
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_vehicle_out_of_service.external_system_id = repeated.external_system_id
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_vehicle_out_of_service (source_row, outcome)
+    SELECT staged_vehicle_out_of_service.source_row, 'failed' AS anon_1
+    FROM staged_vehicle_out_of_service
+    WHERE p_has_failures = 1
+        AND staged_vehicle_out_of_service.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_out_of_service
+                WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+            )
+        );
+
+    INSERT INTO outcomes_vehicle_out_of_service (source_row, outcome)
+    SELECT
+        staged_vehicle_out_of_service.source_row,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_vehicle_out_of_service.external_updated_at > vehicle_out_of_service.external_updated_at
+                OR staged_vehicle_out_of_service.external_updated_at IS NOT NULL
+                    AND vehicle_out_of_service.external_updated_at IS NULL
+                OR staged_vehicle_out_of_service.external_updated_at IS NULL
+                    AND vehicle_out_of_service.external_updated_at IS NULL
+                    AND vehicle_out_of_service.delivery_id < p_this_delivery
+                    AND (
+                        staged_vehicle_out_of_service.vehicle_number IS DISTINCT FROM vehicle_out_of_service.vehicle_number
+                        OR staged_vehicle_out_of_service.started_at IS DISTINCT FROM vehicle_out_of_service.started_at
+                        OR staged_vehicle_out_of_service.ended_at IS DISTINCT FROM vehicle_out_of_service.ended_at
+                        OR staged_vehicle_out_of_service.category IS DISTINCT FROM vehicle_out_of_service.category
+                        OR staged_vehicle_out_of_service.reason IS DISTINCT FROM vehicle_out_of_service.reason
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_vehicle_out_of_service.external_updated_at IS NULL
+                AND vehicle_out_of_service.external_updated_at IS NULL
+                AND vehicle_out_of_service.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (
+                staged_vehicle_out_of_service.external_updated_at < vehicle_out_of_service.external_updated_at
+            )
+                THEN 'stale'
+            WHEN (
+                staged_vehicle_out_of_service.vehicle_number IS DISTINCT FROM vehicle_out_of_service.vehicle_number
+                OR staged_vehicle_out_of_service.started_at IS DISTINCT FROM vehicle_out_of_service.started_at
+                OR staged_vehicle_out_of_service.ended_at IS DISTINCT FROM vehicle_out_of_service.ended_at
+                OR staged_vehicle_out_of_service.category IS DISTINCT FROM vehicle_out_of_service.category
+                OR staged_vehicle_out_of_service.reason IS DISTINCT FROM vehicle_out_of_service.reason
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_vehicle_out_of_service
+    JOIN vehicle_out_of_service
+        ON vehicle_out_of_service.project_id = staged_vehicle_out_of_service.project_id
+            AND vehicle_out_of_service.external_system_id = staged_vehicle_out_of_service.external_system_id
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_out_of_service
+            WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_vehicle_out_of_service(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    INSERT INTO findings_vehicle_out_of_service (source_row, other_text, code)
+    SELECT staged_vehicle_out_of_service.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_vehicle_out_of_service
+    JOIN vehicle_out_of_service
+        ON vehicle_out_of_service.project_id = staged_vehicle_out_of_service.project_id
+            AND vehicle_out_of_service.external_system_id = staged_vehicle_out_of_service.external_system_id
+    JOIN (
+        SELECT 'ended_at' AS name UNION ALL SELECT 'category' AS name UNION ALL SELECT 'reason' AS name
+    ) AS optional
+        ON optional.name = 'ended_at' AND vehicle_out_of_service.ended_at IS NOT NULL
+            OR optional.name = 'category' AND vehicle_out_of_service.category IS NOT NULL
+            OR optional.name = 'reason' AND vehicle_out_of_service.reason IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_out_of_service
+                WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+                    AND outcomes_vehicle_out_of_service.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_vehicle_out_of_service (source_row, other_end, code)
+    SELECT
+        staged_vehicle_out_of_service.source_row,
+        vehicle_out_of_service.ended_at AS other_end,
+        'period_reopened' AS code
+    FROM staged_vehicle_out_of_service
+    JOIN vehicle_out_of_service
+        ON vehicle_out_of_service.project_id = staged_vehicle_out_of_service.project_id
+            AND vehicle_out_of_service.external_system_id = staged_vehicle_out_of_service.external_system_id
+    WHERE (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_out_of_service
+            WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+                AND outcomes_vehicle_out_of_service.outcome IN ('changed')
+        )
+    )
+        AND vehicle_out_of_service.ended_at IS NOT NULL
+        AND staged_vehicle_out_of_service.ended_at IS NULL;
+
+    INSERT INTO findings_vehicle_out_of_service (source_row, code)
+    SELECT outcomes_vehicle_out_of_service.source_row, 'lost_correction' AS code
+    FROM outcomes_vehicle_out_of_service
+    WHERE outcomes_vehicle_out_of_service.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_vehicle_out_of_service(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO vehicle_out_of_service_history (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        started_at,
+        ended_at,
+        category,
+        reason,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        vehicle_out_of_service.project_id,
+        vehicle_out_of_service.external_system_id,
+        vehicle_out_of_service.vehicle_number,
+        vehicle_out_of_service.started_at,
+        vehicle_out_of_service.ended_at,
+        vehicle_out_of_service.category,
+        vehicle_out_of_service.reason,
+        vehicle_out_of_service.external_updated_at,
+        vehicle_out_of_service.delivery_id,
+        vehicle_out_of_service.source_row,
+        p_this_delivery
+    FROM staged_vehicle_out_of_service
+    JOIN vehicle_out_of_service
+        ON vehicle_out_of_service.project_id = staged_vehicle_out_of_service.project_id
+            AND vehicle_out_of_service.external_system_id = staged_vehicle_out_of_service.external_system_id
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_vehicle_out_of_service
+        WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+            AND outcomes_vehicle_out_of_service.outcome IN ('changed')
+    );
+
+    UPDATE vehicle_out_of_service
+    SET
+        vehicle_number=staged_vehicle_out_of_service.vehicle_number,
+        started_at=staged_vehicle_out_of_service.started_at,
+        ended_at=staged_vehicle_out_of_service.ended_at,
+        category=staged_vehicle_out_of_service.category,
+        reason=staged_vehicle_out_of_service.reason,
+        external_updated_at=staged_vehicle_out_of_service.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_vehicle_out_of_service.source_row
+    FROM staged_vehicle_out_of_service
+    WHERE vehicle_out_of_service.project_id = staged_vehicle_out_of_service.project_id
+        AND vehicle_out_of_service.external_system_id = staged_vehicle_out_of_service.external_system_id
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_out_of_service
+                WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+                    AND outcomes_vehicle_out_of_service.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO vehicle_out_of_service (
+        project_id,
+        external_system_id,
+        vehicle_number,
+        started_at,
+        ended_at,
+        category,
+        reason,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_vehicle_out_of_service.project_id,
+        staged_vehicle_out_of_service.external_system_id,
+        staged_vehicle_out_of_service.vehicle_number,
+        staged_vehicle_out_of_service.started_at,
+        staged_vehicle_out_of_service.ended_at,
+        staged_vehicle_out_of_service.category,
+        staged_vehicle_out_of_service.reason,
+        staged_vehicle_out_of_service.external_updated_at,
+        staged_vehicle_out_of_service.source_row,
+        p_this_delivery
+    FROM staged_vehicle_out_of_service
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_out_of_service
+            WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE prepare_vehicle_readings(p_this_delivery INTEGER, p_is_replay INTEGER, p_has_repeats INTEGER, p_has_failures INTEGER)
+LANGUAGE plpgsql AS $$
+-- Gives an outcome to each staged row that is not a plain insert.
+BEGIN
+    INSERT INTO outcomes_vehicle_readings (source_row, vehicle_number, reading_date, outcome)
+    SELECT
+        ranked.source_row,
+        ranked.vehicle_number,
+        ranked.reading_date,
+        CASE WHEN (ranked.any_failed = 1) THEN 'failed' ELSE 'duplicate' END AS anon_1
+    FROM (
+        SELECT
+            staged_vehicle_readings.source_row,
+            staged_vehicle_readings.vehicle_number,
+            staged_vehicle_readings.reading_date,
+            row_number() OVER (
+                PARTITION BY staged_vehicle_readings.vehicle_number, staged_vehicle_readings.reading_date
+                ORDER BY CASE WHEN (staged_vehicle_readings.external_updated_at IS NULL) THEN 1 ELSE 0 END,
+                    staged_vehicle_readings.external_updated_at DESC,
+                    staged_vehicle_readings.source_row DESC
+            ) AS place,
+            max(CASE WHEN staged_vehicle_readings.failed THEN 1 ELSE 0 END) OVER (
+                PARTITION BY staged_vehicle_readings.vehicle_number, staged_vehicle_readings.reading_date
+            ) AS any_failed
+        FROM staged_vehicle_readings
+        JOIN (
+            SELECT staged_vehicle_readings.vehicle_number, staged_vehicle_readings.reading_date
+            FROM staged_vehicle_readings
+            WHERE p_has_repeats = 1
+            GROUP BY staged_vehicle_readings.vehicle_number, staged_vehicle_readings.reading_date
+            HAVING count(*) > 1
+        ) AS repeated
+            ON staged_vehicle_readings.vehicle_number = repeated.vehicle_number
+                AND staged_vehicle_readings.reading_date = repeated.reading_date
+        WHERE p_has_repeats = 1
+    ) AS ranked
+    WHERE ranked.place > 1 OR ranked.any_failed = 1;
+
+    INSERT INTO outcomes_vehicle_readings (source_row, vehicle_number, reading_date, outcome)
+    SELECT
+        staged_vehicle_readings.source_row,
+        staged_vehicle_readings.vehicle_number,
+        staged_vehicle_readings.reading_date,
+        'failed' AS anon_1
+    FROM staged_vehicle_readings
+    WHERE p_has_failures = 1
+        AND staged_vehicle_readings.failed
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_readings
+                WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+            )
+        );
+
+    INSERT INTO outcomes_vehicle_readings (source_row, vehicle_number, reading_date, outcome)
+    SELECT
+        staged_vehicle_readings.source_row,
+        staged_vehicle_readings.vehicle_number,
+        staged_vehicle_readings.reading_date,
+        CASE
+            WHEN (p_is_replay = 1) THEN 'stale'
+            WHEN (
+                staged_vehicle_readings.external_updated_at > vehicle_readings.external_updated_at
+                OR staged_vehicle_readings.external_updated_at IS NOT NULL
+                    AND vehicle_readings.external_updated_at IS NULL
+                OR staged_vehicle_readings.external_updated_at IS NULL
+                    AND vehicle_readings.external_updated_at IS NULL
+                    AND vehicle_readings.delivery_id < p_this_delivery
+                    AND (
+                        staged_vehicle_readings.odometer_km IS DISTINCT FROM vehicle_readings.odometer_km
+                        OR staged_vehicle_readings.external_system_id IS DISTINCT FROM vehicle_readings.external_system_id
+                    )
+            )
+                THEN 'changed'
+            WHEN (
+                staged_vehicle_readings.external_updated_at IS NULL
+                AND vehicle_readings.external_updated_at IS NULL
+                AND vehicle_readings.delivery_id < p_this_delivery
+            )
+                THEN 'confirmed'
+            WHEN (staged_vehicle_readings.external_updated_at < vehicle_readings.external_updated_at)
+                THEN 'stale'
+            WHEN (
+                staged_vehicle_readings.odometer_km IS DISTINCT FROM vehicle_readings.odometer_km
+                OR staged_vehicle_readings.external_system_id IS DISTINCT FROM vehicle_readings.external_system_id
+            )
+                THEN 'conflicting'
+            ELSE 'stale'
+        END AS anon_1
+    FROM staged_vehicle_readings
+    JOIN vehicle_readings
+        ON vehicle_readings.project_id = staged_vehicle_readings.project_id
+            AND vehicle_readings.vehicle_number = staged_vehicle_readings.vehicle_number
+            AND vehicle_readings.reading_date = staged_vehicle_readings.reading_date
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_readings
+            WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+        )
+    );
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE validate_vehicle_readings(p_absent_columns TEXT)
+LANGUAGE plpgsql AS $$
+-- Writes a finding for each row that breaks a state rule or needs a warning.
+BEGIN
+    WITH
+        bounds AS MATERIALIZED (
+            SELECT
+                spans.project_id,
+                spans.vehicle_number,
+                coalesce(
+                    (
+                        SELECT max(near.reading_date) AS max_1
+                        FROM vehicle_readings AS near
+                        WHERE near.project_id = spans.project_id
+                            AND near.vehicle_number = spans.vehicle_number
+                            AND near.reading_date < spans.span_start
+                    ),
+                    spans.span_start
+                ) AS span_start,
+                coalesce(
+                    (
+                        SELECT min(near.reading_date) AS min_1
+                        FROM vehicle_readings AS near
+                        WHERE near.project_id = spans.project_id
+                            AND near.vehicle_number = spans.vehicle_number
+                            AND near.reading_date > spans.span_end
+                    ),
+                    spans.span_end
+                ) AS span_end
+            FROM (
+                SELECT
+                    staged_vehicle_readings.project_id,
+                    staged_vehicle_readings.vehicle_number,
+                    min(staged_vehicle_readings.reading_date) AS span_start,
+                    max(staged_vehicle_readings.reading_date) AS span_end
+                FROM staged_vehicle_readings
+                GROUP BY staged_vehicle_readings.project_id, staged_vehicle_readings.vehicle_number
+            ) AS spans
+        ),
+        resulting AS (
+            SELECT
+                staged_vehicle_readings.source_row,
+                staged_vehicle_readings.vehicle_number,
+                staged_vehicle_readings.reading_date,
+                staged_vehicle_readings.odometer_km
+            FROM staged_vehicle_readings
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM outcomes_vehicle_readings
+                    WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+                        AND outcomes_vehicle_readings.outcome IN (
+                            'failed', 'duplicate', 'stale', 'conflicting'
+                        )
+                )
+            )
+            UNION ALL
+            SELECT
+                CAST(NULL AS INTEGER) AS anon_1,
+                vehicle_readings.vehicle_number,
+                vehicle_readings.reading_date,
+                vehicle_readings.odometer_km
+            FROM bounds
+            JOIN vehicle_readings
+                ON vehicle_readings.project_id = bounds.project_id
+                    AND vehicle_readings.vehicle_number = bounds.vehicle_number
+                    AND vehicle_readings.reading_date BETWEEN bounds.span_start AND bounds.span_end
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM outcomes_vehicle_readings
+                    WHERE outcomes_vehicle_readings.vehicle_number = vehicle_readings.vehicle_number
+                        AND outcomes_vehicle_readings.reading_date = vehicle_readings.reading_date
+                        AND outcomes_vehicle_readings.outcome IN ('changed', 'confirmed', 'failed')
+                )
+            )
+        )
+    INSERT INTO findings_vehicle_readings (source_row, other_row, other_date, other_number, code)
+    SELECT
+        CASE WHEN (sides.later = 1) THEN pairs.source_row ELSE pairs.previous_source_row END AS source_row,
+        CASE WHEN (sides.later = 0) THEN pairs.source_row ELSE pairs.previous_source_row END AS other_row,
+        CASE
+            WHEN (sides.later = 0) THEN pairs.reading_date ELSE pairs.previous_reading_date
+        END AS other_date,
+        CASE
+            WHEN (sides.later = 0) THEN pairs.odometer_km ELSE pairs.previous_odometer_km
+        END AS other_number,
+        'odometer_falls' AS code
+    FROM (
+        SELECT
+            resulting.source_row,
+            resulting.reading_date,
+            resulting.odometer_km,
+            lag(resulting.source_row) OVER (
+                PARTITION BY resulting.vehicle_number ORDER BY resulting.reading_date
+            ) AS previous_source_row,
+            lag(resulting.reading_date) OVER (
+                PARTITION BY resulting.vehicle_number ORDER BY resulting.reading_date
+            ) AS previous_reading_date,
+            lag(resulting.odometer_km) OVER (
+                PARTITION BY resulting.vehicle_number ORDER BY resulting.reading_date
+            ) AS previous_odometer_km
+        FROM resulting
+    ) AS pairs
+    JOIN (SELECT 0 AS later UNION ALL SELECT 1 AS later) AS sides
+        ON CASE WHEN (sides.later = 1) THEN pairs.source_row ELSE pairs.previous_source_row END IS NOT NULL
+    WHERE pairs.odometer_km < pairs.previous_odometer_km;
+
+    INSERT INTO findings_vehicle_readings (source_row, other_text, code)
+    SELECT staged_vehicle_readings.source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM staged_vehicle_readings
+    JOIN vehicle_readings
+        ON vehicle_readings.project_id = staged_vehicle_readings.project_id
+            AND vehicle_readings.vehicle_number = staged_vehicle_readings.vehicle_number
+            AND vehicle_readings.reading_date = staged_vehicle_readings.reading_date
+    JOIN (SELECT 'external_system_id' AS name) AS optional
+        ON optional.name = 'external_system_id' AND vehicle_readings.external_system_id IS NOT NULL
+    WHERE p_absent_columns != ''
+        AND p_absent_columns LIKE ('%,' || optional.name || ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_readings
+                WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+                    AND outcomes_vehicle_readings.outcome IN ('changed')
+            )
+        );
+
+    INSERT INTO findings_vehicle_readings (source_row, code)
+    SELECT outcomes_vehicle_readings.source_row, 'lost_correction' AS code
+    FROM outcomes_vehicle_readings
+    WHERE outcomes_vehicle_readings.outcome = 'conflicting';
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE promote_vehicle_readings(p_this_delivery INTEGER)
+LANGUAGE plpgsql AS $$
+-- Keeps the versions that are replaced, then updates and inserts.
+BEGIN
+    INSERT INTO vehicle_readings_history (
+        project_id,
+        vehicle_number,
+        reading_date,
+        odometer_km,
+        external_system_id,
+        external_updated_at,
+        delivery_id,
+        source_row,
+        replaced_by_delivery_id
+    )
+    SELECT
+        vehicle_readings.project_id,
+        vehicle_readings.vehicle_number,
+        vehicle_readings.reading_date,
+        vehicle_readings.odometer_km,
+        vehicle_readings.external_system_id,
+        vehicle_readings.external_updated_at,
+        vehicle_readings.delivery_id,
+        vehicle_readings.source_row,
+        p_this_delivery
+    FROM staged_vehicle_readings
+    JOIN vehicle_readings
+        ON vehicle_readings.project_id = staged_vehicle_readings.project_id
+            AND vehicle_readings.vehicle_number = staged_vehicle_readings.vehicle_number
+            AND vehicle_readings.reading_date = staged_vehicle_readings.reading_date
+    WHERE EXISTS (
+        SELECT *
+        FROM outcomes_vehicle_readings
+        WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+            AND outcomes_vehicle_readings.outcome IN ('changed')
+    );
+
+    UPDATE vehicle_readings
+    SET
+        odometer_km=staged_vehicle_readings.odometer_km,
+        external_system_id=staged_vehicle_readings.external_system_id,
+        external_updated_at=staged_vehicle_readings.external_updated_at,
+        delivery_id=p_this_delivery,
+        source_row=staged_vehicle_readings.source_row
+    FROM staged_vehicle_readings
+    WHERE vehicle_readings.project_id = staged_vehicle_readings.project_id
+        AND vehicle_readings.vehicle_number = staged_vehicle_readings.vehicle_number
+        AND vehicle_readings.reading_date = staged_vehicle_readings.reading_date
+        AND (
+            EXISTS (
+                SELECT *
+                FROM outcomes_vehicle_readings
+                WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+                    AND outcomes_vehicle_readings.outcome IN ('changed', 'confirmed')
+            )
+        );
+
+    INSERT INTO vehicle_readings (
+        project_id,
+        vehicle_number,
+        reading_date,
+        odometer_km,
+        external_system_id,
+        external_updated_at,
+        source_row,
+        delivery_id
+    )
+    SELECT
+        staged_vehicle_readings.project_id,
+        staged_vehicle_readings.vehicle_number,
+        staged_vehicle_readings.reading_date,
+        staged_vehicle_readings.odometer_km,
+        staged_vehicle_readings.external_system_id,
+        staged_vehicle_readings.external_updated_at,
+        staged_vehicle_readings.source_row,
+        p_this_delivery
+    FROM staged_vehicle_readings
+    WHERE NOT (
+        EXISTS (
+            SELECT *
+            FROM outcomes_vehicle_readings
+            WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+        )
+    );
+END
+$$;
