@@ -93,7 +93,7 @@ def _settle_repeats(staging: Staging) -> sa.Insert:
             rows.c.source_row,
             *key,
             sa.func.row_number().over(partition_by=key, order_by=best_first).label("place"),
-            sa.func.max(sa.case((rows.c.failed, 1), else_=0)).over(partition_by=key).label("any_failed"),
+            sa.func.max(sa.cast(rows.c.failed, sa.Integer)).over(partition_by=key).label("any_failed"),
         )
         .select_from(Probe(rows, repeated, equal_in(staging.entity.key, rows, repeated)))
         .where(HAS_REPEATS == 1)
