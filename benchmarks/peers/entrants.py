@@ -63,7 +63,7 @@ class Sling(Entrant):
     def load(self, file: Path) -> Timing:
         program = Path(str(files("sling_linux_amd64") / "bin" / "sling-linux-amd64"))
         program.chmod(0o755)
-        source = ["--src-stream", file.as_uri()]
+        source = ["--src-stream", file.as_uri(), "--src-options", '{"empty_as_null": true}']
         target = ["--tgt-conn", self.plain_url, "--tgt-object", "public.defects"]
         settings = {
             "SLING_DISABLE_TELEMETRY": "true",
