@@ -9,7 +9,7 @@ from fleet_pipeline.database import Database
 from fleet_pipeline.errors import disk_outages
 from fleet_pipeline.ledger import ORIGINALS, CrashLog, Custody, Ledger
 from fleet_pipeline.settings import Settings
-from fleet_pipeline.storage import Storage
+from fleet_pipeline.storage import Storage, check_container_name
 
 
 @dataclass(frozen=True)
@@ -34,5 +34,7 @@ class Installation:
     @contextmanager
     def custody(self, container: str) -> Iterator[Custody]:
         """One sender's files, ledger (`.ledger`) and session (`.ledger.session`), under that sender's lock."""
+        # The name may come from the command line, and a lock can be a file.
+        check_container_name(container)
         with disk_outages(), self.database.session() as session, session.lock(container):
             yield Custody(self.storage, Ledger(session, container))

@@ -1,8 +1,27 @@
 """Arguments that several commands take, with their shell completion."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+
+def project_names() -> list[str]:
+    from fleet_pipeline.assembly import open_installation
+    from fleet_pipeline.errors import FleetError
+    from fleet_pipeline.operations.projects import all_projects
+    from fleet_pipeline.settings import SQLITE_PREFIX, Settings
+
+    try:
+        settings = Settings.from_environment()
+        url = settings.database_url
+        # Pressing Tab must not leave a new database in the working folder.
+        if url.startswith(SQLITE_PREFIX) and not Path(url.removeprefix(SQLITE_PREFIX)).exists():
+            return []
+        with open_installation(settings).database.session() as session:
+            return [project.name for project in all_projects(session)]
+    except FleetError:
+        return []
 
 
 def entity_names() -> list[str]:
@@ -11,4 +30,6 @@ def entity_names() -> list[str]:
     return list(ENTITIES)
 
 
-ProjectName = Annotated[str, typer.Argument(metavar="NAME", help="The project.", show_default=False)]
+ProjectName = Annotated[
+    str, typer.Argument(metavar="NAME", help="The project.", autocompletion=project_names)
+]

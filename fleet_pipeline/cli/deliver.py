@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from fleet_pipeline.cli.arguments import ProjectName
-from fleet_pipeline.cli.terminal import JsonOption, examples, finish, progress
+from fleet_pipeline.cli.terminal import JsonOption, examples, finish, progress, say
+from fleet_pipeline.errors import SetupError
 
 app = typer.Typer()
 
@@ -56,3 +57,33 @@ def validate(name: ProjectName, files: Files, as_json: JsonOption = False) -> No
     else:
         print_verdicts(result.verdicts, "valid")
     finish(result.passed)
+
+
+def _file_kinds() -> dict[str, list[str]]:
+    from fleet_pipeline.operations.entities import ENTITIES
+    from fleet_pipeline.operations.references import REFERENCE_TABLES
+
+    return {
+        **{name: [column.name for column in entity.file_columns] for name, entity in ENTITIES.items()},
+        **{name: [column.name for column in table.columns] for name, table in REFERENCE_TABLES.items()},
+    }
+
+
+@app.command(
+    epilog=examples("template defects > defects_1.csv", "template vehicles > reference/vehicles.csv")
+)
+def template(
+    kind: Annotated[
+        str,
+        typer.Argument(
+            metavar="ENTITY",
+            help="An entity, or a reference file such as vehicles.",
+            autocompletion=lambda: list(_file_kinds()),
+        ),
+    ],
+) -> None:
+    """Write an empty CSV file, with every column, to standard output."""
+    headers = _file_kinds()
+    if kind not in headers:
+        raise SetupError(f"There is no template {kind!r}. The templates are: {', '.join(headers)}.")
+    say(",".join(headers[kind]))

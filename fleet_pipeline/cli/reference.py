@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fleet_pipeline.cli.arguments import ProjectName
-from fleet_pipeline.cli.terminal import JsonOption, examples, finish, say
+from fleet_pipeline.cli.terminal import JsonOption, examples, finish, progress, say
 
 app = typer.Typer(help="The vehicles, components and codes that deliveries refer to.", no_args_is_help=True)
 
@@ -25,7 +25,9 @@ def load(
     from fleet_pipeline.cli.verdicts import print_verdicts, write_verdicts_json
     from fleet_pipeline.operations.reference_load import load_reference_data
 
-    verdicts = load_reference_data(open_installation(), name, folder)
+    with progress() as report:
+        report(str(folder), None)
+        verdicts = load_reference_data(open_installation(), name, folder)
     stored = not any(len(verdict.errors) for verdict in verdicts)
     passed = "loaded" if stored else "valid"
     if as_json:

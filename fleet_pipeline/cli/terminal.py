@@ -3,6 +3,7 @@
 A command lets a `FleetError` rise, which gives its message and status 2, and ends with `finish`.
 """
 
+import io
 import json
 import re
 import sys
@@ -13,7 +14,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import IntEnum
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
 
@@ -69,8 +70,23 @@ def _to_standard_error(message: str) -> None:
 
 def print_json(value: Any) -> None:
     """Timestamps become ISO 8601 in UTC, and decimals strings."""
-    text = json.dumps(value, ensure_ascii=False, default=_json_form)
-    sys.stdout.write(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+    sys.stdout.write(_escaped(json.dumps(value, ensure_ascii=False, default=_json_form)) + "\n")
+
+
+def _escaped(text: str) -> str:
+    """Control characters as JSON spells them."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def inert_output() -> IO[bytes]:
+    """Standard output for data in UTF-8: exact in a file or a pipe, and harmless on a terminal."""
+    return _InertOutput() if sys.stdout.isatty() else sys.stdout.buffer
+
+
+class _InertOutput(io.BytesIO):
+    def write(self, data: Any) -> int:
+        sys.stdout.write("\n".join(map(_escaped, bytes(data).decode().split("\n"))))
+        return len(data)
 
 
 def _json_form(value: object) -> str:
@@ -121,9 +137,9 @@ def _width(text: str) -> int:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
+def progress(wanted: bool = True) -> Iterator[Progress]:
     """A bar on standard error if that is a terminal, gone at the end. Print nothing meanwhile."""
-    if not sys.stderr.isatty():
+    if not (wanted and sys.stderr.isatty()):
         yield lambda label, share: None
         return
 

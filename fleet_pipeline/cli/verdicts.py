@@ -1,10 +1,9 @@
 """Files' verdicts, for a person and as JSON."""
 
 import json
-import sys
 from collections.abc import Sequence
 
-from fleet_pipeline.cli.terminal import say
+from fleet_pipeline.cli.terminal import inert_output, say
 from fleet_pipeline.ledger import Status
 from fleet_pipeline.operations.reports import summary_lines
 from fleet_pipeline.operations.verdict import Verdict
@@ -41,7 +40,7 @@ def write_verdicts_json(
     batch: str | None, verdicts: Sequence[Verdict], passed: str, container: str | None = None
 ) -> None:
     """Written piece by piece, as there may be millions of errors."""
-    output = sys.stdout.buffer
+    output = inert_output()
     output.write(f'{{"batch": {json.dumps(batch)}, "files": ['.encode())
     for position, verdict in enumerate(verdicts):
         summary = {

@@ -1,7 +1,6 @@
 """Reading a project's data back: whole tables, and the versions of one record."""
 
 import unicodedata
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
@@ -19,6 +18,7 @@ from fleet_pipeline.operations.views import component_mileage, is_active
 
 MILEAGE = "component_mileage"
 TABLES = [*ENTITIES, MILEAGE]
+ORIGIN = ("file", "row", "batch", "loaded_at", "archived_as")
 
 
 def export_query(project: Project, name: str) -> sa.Select[Any]:
@@ -39,29 +39,50 @@ def export_query(project: Project, name: str) -> sa.Select[Any]:
     return query.order_by(*(table.c[name] for name in entity.key))
 
 
-def versions(session: Session, project: Project, entity: Entity, key: str) -> Iterator[pa.Table]:
-    """Every version of a record, oldest first, with the file and row that wrote it."""
+def versions(session: Session, project: Project, entity: Entity, key: str) -> list[dict[str, Any]]:
+    """Every version of a record, oldest first: its delivery columns, and the `ORIGIN` of each."""
     parts = _key_values(session, project, entity, key)
-    for table in (entity.history, entity.table):
-        query = (
-            sa.select(
-                *_delivery_columns(entity, table),
-                deliveries.c.name.label("file"),
-                table.c.source_row.label("row"),
-                batches.c.name.label("batch"),
-                deliveries.c.decided_at.label("loaded_at"),
-                deliveries.c.location.label("archived_as"),
-            )
-            .select_from(table.join(deliveries, deliveries.c.id == table.c.delivery_id).join(batches))
-            .where(
-                table.c.project_id == project.id, *(table.c[name] == value for name, value in parts.items())
-            )
-            # Each update has a newer timestamp, or follows one without any from an earlier delivery.
-            .order_by(
-                sa.case((table.c[UPDATED_AT].is_(None), 0), else_=1), table.c[UPDATED_AT], table.c.delivery_id
-            )
+
+    def of_record(table: sa.Table, *, current: bool) -> sa.Select[Any]:
+        return sa.select(
+            *_delivery_columns(entity, table),
+            table.c.delivery_id,
+            table.c.source_row,
+            sa.literal_column(str(int(current)), sa.Integer).label("is_current"),
+        ).where(table.c.project_id == project.id, *(table.c[name] == value for name, value in parts.items()))
+
+    # One statement, so that a load which commits meanwhile can't hide a version.
+    found = sa.union_all(
+        of_record(entity.history, current=False), of_record(entity.table, current=True)
+    ).subquery("versions")
+    origin = (
+        deliveries.c.name,
+        found.c.source_row,
+        batches.c.name,
+        deliveries.c.decided_at,
+        deliveries.c.location,
+    )
+    updated = found.c[LAST_UPDATED.name]
+    query = (
+        sa.select(
+            *(column.label(name) for name, column in zip(ORIGIN, origin, strict=True)),
+            *(found.c[column.name] for column in entity.file_columns),
         )
-        yield session.fetch_all(query)
+        .select_from(found.join(deliveries, deliveries.c.id == found.c.delivery_id).join(batches))
+        # Each update has a newer timestamp, or follows one without any from an earlier delivery.
+        .order_by(found.c.is_current, sa.case((updated.is_(None), 0), else_=1), updated, found.c.delivery_id)
+    )
+    rows: list[dict[str, Any]] = session.fetch_all(query).to_pylist()
+    return rows
+
+
+def row_count(session: Session, project: Project, name: str) -> int | None:
+    """How many rows an export will have, where that is cheap to tell."""
+    if name not in ENTITIES:
+        return None
+    return int(
+        session.scalar(sa.select(sa.func.count()).where(ENTITIES[name].table.c.project_id == project.id))
+    )
 
 
 def _delivery_columns(entity: Entity, table: sa.Table) -> list[sa.ColumnElement[Any]]:
@@ -72,6 +93,8 @@ def _delivery_columns(entity: Entity, table: sa.Table) -> list[sa.ColumnElement[
 
 
 def _key_values(session: Session, project: Project, entity: Entity, key: str) -> dict[str, Any]:
+    # Bytes that were not UTF-8 are in no key, and no driver would take them.
+    key = key.encode(errors="backslashreplace").decode()
     texts = [
         unicodedata.normalize("NFC", part.strip()) for part in key.rsplit(KEY_SEPARATOR, len(entity.key) - 1)
     ]

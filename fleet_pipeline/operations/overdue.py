@@ -26,11 +26,13 @@ class Overdue:
         )
 
 
-def overdue_entities(session: Session) -> list[Overdue]:
-    projects = {project.name: project for project in all_projects(session) if project.overdue_hours}
+def overdue_entities(session: Session, only: Project | None = None) -> list[Overdue]:
+    projects = {each.name: each for each in ([only] if only else all_projects(session)) if each.overdue_hours}
     latest = (
         sa.select(deliveries.c.container, deliveries.c.kind, sa.func.max(deliveries.c.received_at))
-        .where(deliveries.c.status != Status.WITHDRAWN)
+        .where(
+            deliveries.c.status != Status.WITHDRAWN, *([deliveries.c.container == only.name] if only else [])
+        )
         .group_by(deliveries.c.container, deliveries.c.kind)
         .order_by(deliveries.c.container, deliveries.c.kind)
     )

@@ -1,6 +1,7 @@
 """Projects: one fleet each, with its own container, data and conventions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -10,10 +11,12 @@ from fleet_pipeline.database import Instant, Session, Words, metadata, now
 from fleet_pipeline.errors import SetupError
 from fleet_pipeline.installation import Installation
 from fleet_pipeline.ledger import ORIGINALS
+from fleet_pipeline.operations.local_days import restate_local_days
 from fleet_pipeline.storage import check_container_name
 from fleet_pipeline.tabular import Conventions
 
 CHOICES = {"date_order": ("dmy", "mdy"), "decimal_mark": (".", ","), "repeated_hour": ("earlier", "later")}
+LONGEST_EMAIL = 2000
 
 projects = sa.Table(
     "projects",
@@ -24,7 +27,7 @@ projects = sa.Table(
     sa.Column("date_order", Words(3)),
     sa.Column("decimal_mark", Words(1)),
     sa.Column("repeated_hour", Words(7)),
-    sa.Column("email", Words(2000)),
+    sa.Column("email", Words(LONGEST_EMAIL)),
     sa.Column("overdue_hours", sa.Integer, nullable=False),
     sa.Column("created_at", Instant, nullable=False),
 )
@@ -52,17 +55,22 @@ class Project:
         if self.name.startswith("lease-") or self.name == ORIGINALS:
             raise SetupError(f"A project's name may not start with 'lease-' or be {ORIGINALS!r}.")
         # "localtime" is whatever zone the host has.
-        if self.timezone not in available_timezones() - {"localtime"}:
-            raise SetupError(f"{self.timezone!r} is not a time zone. Use an IANA name such as Europe/Oslo.")
+        if self.timezone != "UTC" and self.timezone not in (zones := available_timezones() - {"localtime"}):
+            raise SetupError(f"{self.timezone!r} is not a time zone. {_zone_hint(self.timezone, zones)}")
         for setting, choices in CHOICES.items():
             if (value := getattr(self, setting)) not in (None, *choices):
                 raise SetupError(f"{setting} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
         if not 0 <= self.overdue_hours <= 24 * 366:
             raise SetupError("overdue_hours must be between 0 and a year's 8,784.")
-        if self.email:
+        if self.email is not None:
             from fleet_pipeline.mail import parse_addresses
 
-            parse_addresses(self.email)
+            if not (
+                self.email.isprintable() and len(self.email) <= LONGEST_EMAIL and parse_addresses(self.email)
+            ):
+                raise SetupError(
+                    f"email must be addresses with commas between, up to {LONGEST_EMAIL:,} characters."
+                )
 
 
 def create_project(installation: Installation, name: str, **settings: Any) -> Project:
@@ -82,9 +90,25 @@ def create_project(installation: Installation, name: str, **settings: Any) -> Pr
         return find_project(session, name)
 
 
+def change_project(installation: Installation, name: str, **changes: Any) -> Project:
+    """It waits for a running load, so that no file is read under two sets of settings."""
+    with installation.custody(name) as custody:
+        session = custody.ledger.session
+        before = find_project(session, name)
+        after = replace(before, **changes)
+        after.check()
+        with session.transaction():
+            session.execute(projects.update().where(projects.c.id == after.id).values(changes))
+            if after.timezone != before.timezone:
+                restate_local_days(session, after.id, after.timezone)
+        return after
+
+
 def find_project(session: Session, name: str) -> Project:
-    for project in _select(session, projects.c.name == name):
-        return project
+    # SQL Server would ignore spaces at the end, and no database takes half a surrogate pair.
+    if name.isprintable() and name == name.strip():
+        for project in _select(session, projects.c.name == name):
+            return project
     known = ", ".join(project.name for project in all_projects(session)[:20])
     hint = f"The projects are: {known}." if known else "Register one with `fleet-pipeline project create`."
     raise SetupError(f"There is no project {name!r}. {hint}")
@@ -97,3 +121,12 @@ def all_projects(session: Session) -> list[Project]:
 def _select(session: Session, *conditions: sa.ColumnElement[bool]) -> list[Project]:
     query = sa.select(*(column for column in projects.c if column.name != "created_at")).where(*conditions)
     return [Project(*row) for row in session.rows(query.order_by(projects.c.name))]
+
+
+def _zone_hint(given: str, zones: set[str]) -> str:
+    folded = {zone.lower(): zone for zone in sorted(zones)}
+    wanted = given.lower().replace(" ", "_")
+    nearest = [zone for zone in folded if zone.endswith(f"/{wanted}")] or get_close_matches(
+        wanted, folded, 1, 0.8
+    )
+    return f"Did you mean {folded[nearest[0]]!r}?" if nearest else "Use an IANA name such as Europe/Oslo."

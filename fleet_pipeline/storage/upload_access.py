@@ -63,6 +63,19 @@ def issue_upload_url(storage: Storage, container_name: str, days: float) -> Uplo
     return UploadAccess(f"{location}?{token}", expires_at, command)
 
 
+def upload_url_expiry(storage: Storage, container_name: str) -> datetime | None:
+    """When the container's URL ends. None if it has none that still works."""
+    container = _container_with_key(storage, container_name)
+    with container.explaining():
+        policies = container.client.get_container_access_policy()["signed_identifiers"]
+    ends = [
+        datetime.fromisoformat(policy.access_policy.expiry)
+        for policy in policies
+        if policy.id.startswith(POLICY_PREFIX)
+    ]
+    return max((end for end in ends if end > datetime.now(UTC)), default=None)
+
+
 def revoke_upload_urls(storage: Storage, container_name: str) -> None:
     """End every URL that was issued for the container. Azure may take 30 seconds to apply it."""
     _replace_policies(_container_with_key(storage, container_name), {})

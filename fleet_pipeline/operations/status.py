@@ -1,0 +1,237 @@
+"""Where a project stands: what has landed, and who has to do what about the rest.
+
+It only reads, and takes no lock, so it answers while a load runs.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Session, now
+from fleet_pipeline.errors import FleetError
+from fleet_pipeline.installation import Installation
+from fleet_pipeline.ledger import Batch, Custody, Delivery, Ledger, Status, deliveries, settled_arrivals
+from fleet_pipeline.ledger.tables import notifications
+from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.operations.holds import holder
+from fleet_pipeline.operations.overdue import Overdue, overdue_entities
+from fleet_pipeline.operations.projects import Project
+from fleet_pipeline.storage import Entry
+
+RUN_EXPECTED_WITHIN = timedelta(minutes=5)
+MOST_NAMES = 5
+NEXT_BATCH = 0
+"""Stands for a batch that has no file yet."""
+CHECK_THE_DAEMON = "Check that `fleet-pipeline up` is running, and look for a failed or long run in its UI."
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something that will not come right by itself."""
+
+    who: Literal["sender", "operator"]
+    cause: str
+    problem: Sequence[str]
+    remedy: Sequence[str]
+    files: Sequence[str] = ()
+    reports: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Hold:
+    file: Delivery
+    held_by: Delivery | None
+    """None once its cause is gone, until the next run."""
+
+    @property
+    def release(self) -> str:
+        if self.held_by is None:
+            return "Released by the next run, as the cause is gone."
+        return (
+            f"Released once a {self.held_by.kind} file passes: a corrected {self.held_by.name}, "
+            "or any other, even one with only the header."
+        )
+
+
+@dataclass(frozen=True)
+class ProjectStatus:
+    project: Project
+    location: str
+    actions: list[Action]
+    latest: list[Delivery]
+    """Each entity's last file."""
+    batches: list[tuple[Batch, list[Delivery]]]
+    """Newest first."""
+    holds: list[Hold]
+    overdue: list[Overdue]
+    waiting: list[str]
+    """The names of the files that have arrived and have no verdict yet."""
+    older_rejections: int
+    """Those that were never delivered again, and are too old to be among the actions."""
+    storage_fault: str | None
+
+
+def project_status(
+    installation: Installation, session: Session, project: Project, *, batches: int, days: int
+) -> ProjectStatus:
+    """A rejection calls for action for `days`, and for as long as it holds other files."""
+    ledger = Ledger(session, project.name)
+    custody = Custody(installation.storage, ledger)
+    location = custody.container.location
+    try:
+        arrivals, storage_fault = settled_arrivals(custody, 0), None
+    except FleetError as error:
+        arrivals, storage_fault = [], str(error)
+
+    undecided = ledger.waiting()
+    pending = [each for each in undecided if each.status is Status.PENDING]
+    holds = _holds(ledger, [each for each in undecided if each.status is Status.HELD])
+    overdue = overdue_entities(session, project)
+    rejections, older_rejections = _rejections(ledger, holds, now() - timedelta(days=days))
+    patience = RUN_EXPECTED_WITHIN + timedelta(seconds=installation.settle_seconds)
+    actions = [
+        *_unreachable(storage_fault),
+        *_stalled(arrivals, pending, patience),
+        *(_correction(ledger, location, rejected, holds) for rejected in rejections),
+        *map(_reminder, overdue),
+        *_unsent(session, project, now() - timedelta(days=days)),
+    ]
+    return ProjectStatus(
+        project,
+        location,
+        actions,
+        _latest(ledger),
+        _recent(ledger, batches),
+        holds,
+        overdue,
+        [each.name for each in pending] + [each.name for each in arrivals],
+        older_rejections,
+        storage_fault,
+    )
+
+
+def _latest(ledger: Ledger) -> list[Delivery]:
+    last_ids = (
+        sa.select(sa.func.max(deliveries.c.id))
+        .where(deliveries.c.container == ledger.container, deliveries.c.status != Status.WITHDRAWN)
+        .group_by(deliveries.c.kind)
+    )
+    ids = [row[0] for row in ledger.session.rows(last_ids)]
+    by_entity = {each.kind: each for each in ledger.find(deliveries.c.id.in_(ids))}
+    return [by_entity[name] for name in ENTITIES if name in by_entity]
+
+
+def _recent(ledger: Ledger, count: int) -> list[tuple[Batch, list[Delivery]]]:
+    recent = ledger.batches(newest=count) if count else []
+    files: dict[int, list[Delivery]] = {batch.id: [] for batch in recent}
+    for delivery in ledger.find(deliveries.c.batch_id.between(min(files), max(files))) if files else ():
+        files[delivery.batch_id].append(delivery)
+    return [(batch, files[batch.id]) for batch in recent]
+
+
+def _holds(ledger: Ledger, held: Sequence[Delivery]) -> list[Hold]:
+    cases = {(each.kind or "", each.batch_id) for each in held}
+    holders = {case: holder(ledger, ENTITIES[case[0]].waits_for, case[1]) for case in cases}
+    return [Hold(each, holders[each.kind or "", each.batch_id]) for each in held]
+
+
+def _rejections(ledger: Ledger, holds: Sequence[Hold], since: datetime) -> tuple[list[Delivery], int]:
+    """Those that hold other files come first, then the newest."""
+    standing = deliveries.c.status == Status.REJECTED, deliveries.c.superseded_by.is_(None)
+    # This also finds the one that holds nothing yet, but would hold tonight's files.
+    lasting = {each.waits_for for each in ENTITIES.values() if each.waits_for}
+    holders = [holder(ledger, each, NEXT_BATCH) for each in lasting]
+    holders += [hold.held_by for hold in holds]
+    recent = ledger.find(*standing, deliveries.c.decided_at >= since)
+    listed = {each.id: each for each in [*holders, *reversed(recent)] if each and each.superseded_by is None}
+    count = sa.select(sa.func.count()).where(deliveries.c.container == ledger.container, *standing)
+    return list(listed.values()), max(ledger.session.scalar(count) - len(listed), 0)
+
+
+def _correction(ledger: Ledger, location: str, rejected: Delivery, holds: Sequence[Hold]) -> Action:
+    outcome = rejected.outcome
+    problem = [outcome["headline"]]
+    for first in outcome["errors"][:1]:
+        problem.append(f"Row {first['row']}: {first['message']}" if first["row"] else first["message"])
+    codes = {error["code"] for error in outcome["errors"]}
+    who: Literal["sender", "operator"] = "sender"
+    remedy = ["Correct the export, and deliver the whole file again under the same name."]
+    if rejected.kind is None:
+        remedy = ["Deliver the file again under a valid name."]
+    elif codes & {"keeps_crashing", "original_altered"}:
+        who, remedy = (
+            "operator",
+            ["Remove the cause, then have the file delivered again under the same name."],
+        )
+    elif "unknown_reference" in codes:
+        remedy.append("If a code is right but new, the operator first registers it with `reference load`.")
+    if held := [hold.file.name for hold in holds if hold.held_by and hold.held_by.id == rejected.id]:
+        problem.append(f"It holds {_some(held)}.")
+        remedy.append("What it holds then loads by itself.")
+    elif exposed := _would_be_held(ledger, rejected):
+        problem.append(f"While it stands, new files of these entities are held: {', '.join(exposed)}.")
+    elif rejected.kind and (
+        later := ledger.latest(
+            deliveries.c.kind == rejected.kind,
+            deliveries.c.status == Status.LOADED,
+            deliveries.c.id > rejected.id,
+        )
+    ):
+        remedy.append(f"{later.name} has loaded since; if it had these rows too, nothing is left to do.")
+    reports = [f"{location}/{name}" for name in outcome["reports"]]
+    return Action(who, "rejected", problem, remedy, [rejected.name], reports)
+
+
+def _would_be_held(ledger: Ledger, rejected: Delivery) -> list[str]:
+    return [
+        name
+        for name, entity in ENTITIES.items()
+        if entity.waits_for
+        and entity.waits_for.entity == rejected.kind
+        and holder(ledger, entity.waits_for, NEXT_BATCH) == rejected
+    ]
+
+
+def _reminder(overdue: Overdue) -> Action:
+    remedy = "Deliver it. On a day with nothing to report, deliver a file with only the header."
+    return Action("sender", "overdue", [str(overdue)], [remedy])
+
+
+def _stalled(arrivals: Sequence[Entry], pending: Sequence[Delivery], patience: timedelta) -> Iterator[Action]:
+    names = [each.name for each in pending if now() - each.received_at > patience]
+    # The batch stays open, with good reason, for as long as anything in the container is being written.
+    if all(each.quiet_seconds > patience.total_seconds() for each in arrivals):
+        names += [each.name for each in arrivals]
+    if names:
+        problem = (
+            f"No verdict yet, after more than {patience // timedelta(minutes=1)} minutes: {_some(names)}."
+        )
+        yield Action("operator", "stalled", [problem], [CHECK_THE_DAEMON], names)
+
+
+def _unreachable(fault: str | None) -> Iterator[Action]:
+    if fault:
+        yield Action("operator", "storage", [fault], ["No delivery is seen until this is put right."])
+
+
+def _unsent(session: Session, project: Project, since: datetime) -> Iterator[Action]:
+    failed = sa.select(notifications.c.subject, notifications.c.last_error).where(
+        notifications.c.container == project.name,
+        notifications.c.sent_at.is_(None),
+        notifications.c.last_error.is_not(None),
+        notifications.c.created_at >= since,
+    )
+    subjects: dict[str, list[str]] = {}
+    for subject, error in session.rows(failed.order_by(notifications.c.id)):
+        subjects.setdefault(error, []).append(f"“{subject}”")
+    for error, unsent in subjects.items():
+        remedy = "Remove the cause. A notification is tried again for about a day and a half."
+        yield Action("operator", "unsent", [f"Not sent: {_some(unsent)}.", error], [remedy])
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - MOST_NAMES
+    return ", ".join(names[:MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
