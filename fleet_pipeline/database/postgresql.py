@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 from pyarrow import csv
@@ -16,6 +17,8 @@ from fleet_pipeline.errors import FleetError, Outage, SetupError
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
 FETCH_BYTES = 8 * 1024**2
+EPOCH_MICROSECONDS = 946_684_800 * 10**6
+"""PostgreSQL counts time from the year 2000."""
 
 SESSION_SETTINGS = {
     "client_encoding": "UTF8",
@@ -122,6 +125,23 @@ class PostgreSQL(Dialect):
                     lines = bytearray()
         if lines:
             yield _parse(lines, schema)
+
+    def fetch_numbers(self, connection: sa.Connection, query: sa.Select[Any]) -> dict[str, pa.Array]:
+        # Each column comes as one value, since the driver takes a turn in Python for every row.
+        schema, found = self.result_schema(query), query.subquery()
+        is_time = [pa.types.is_timestamp(type_) for type_ in schema.types]
+        packed = sa.select(
+            *(
+                sa.func.string_agg((sa.func.timestamp_send if time else sa.func.int8send)(column), sa.null())
+                for time, column in zip(is_time, found.c, strict=True)
+            )
+        )
+        cursor: Any = connection.connection.cursor(binary=True)
+        values = cursor.execute(self.render(packed)).fetchone()
+        return {
+            field.name: pa.array(np.frombuffer(data or b"", ">i8") + time * EPOCH_MICROSECONDS, field.type)
+            for field, time, data in zip(schema, is_time, values, strict=True)
+        }
 
     def define_procedure(self, procedure: Procedure) -> list[str]:
         arguments = ", ".join(

@@ -73,6 +73,11 @@ class Session:
         empty = self.dialect.result_schema(query).empty_table()
         return pa.concat_tables([empty, *self.fetch(query)]).combine_chunks()
 
+    def fetch_numbers(self, query: sa.Select[Any]) -> dict[str, pa.Array]:
+        """The fastest way to millions of rows, whose columns are `BigInteger` or `Instant` and never null."""
+        with self._reading():
+            return self.dialect.fetch_numbers(self.connection, query)
+
     def encode(self, table: sa.Table, columns: Mapping[str, Any] | pa.Table) -> Any:
         """One block for `bulk_load`, from an array for each of the table's columns. Safe in any thread."""
         schema = pa.schema([(column.name, arrow_type(column.type)) for column in table.columns])

@@ -24,6 +24,7 @@ LAST_UPDATED = Timestamp(
     doc="When your system last changed the record. A stored record is replaced only by a newer one.",
 )
 UPDATED_AT = "external_updated_at"
+FINGERPRINT = "fingerprint"
 KEY_SEPARATOR = "/"
 
 
@@ -80,6 +81,7 @@ class Entity:
             metadata,
             *self.data_columns(),
             *_origin(),
+            sa.Column(FINGERPRINT, sa.BigInteger, nullable=False),
             sa.PrimaryKeyConstraint("project_id", *self.key),
             *(
                 sa.Index(f"ix_{self.name}_{columns[0]}", "project_id", *columns)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
@@ -13,9 +14,9 @@ import sqlalchemy as sa
 from fleet_pipeline.database import Session
 from fleet_pipeline.ledger import Delivery, Status
 from fleet_pipeline.operations import procedures
-from fleet_pipeline.operations.checking import Checker
-from fleet_pipeline.operations.entity import KEY_SEPARATOR, LAST_UPDATED, UPDATED_AT, Entity
-from fleet_pipeline.operations.fingerprints import Hashes, fingerprints, may_repeat
+from fleet_pipeline.operations.checking import Checked, Checker
+from fleet_pipeline.operations.entity import FINGERPRINT, KEY_SEPARATOR, LAST_UPDATED, UPDATED_AT, Entity
+from fleet_pipeline.operations.fingerprints import Hashes, fingerprints, repeated
 from fleet_pipeline.operations.projects import Project
 from fleet_pipeline.operations.references import joined
 from fleet_pipeline.operations.rules import StateRule
@@ -31,8 +32,10 @@ from fleet_pipeline.operations.staging import (
     Outcome,
     Staging,
 )
+from fleet_pipeline.operations.unchanged import StoredRows
 from fleet_pipeline.operations.verdict import Verdict
 from fleet_pipeline.tabular import Block, FileFault, Sheet, local_days
+from fleet_pipeline.tabular.buffers import Flags, flags, from_numpy, mask, present, to_numpy
 
 Progress = Callable[[float], None]
 
@@ -41,9 +44,9 @@ Progress = Callable[[float], None]
 class _Ready:
     """A block as a worker thread leaves it."""
 
-    rows: int
     encoded: Any
     keys: Hashes
+    unchanged: Flags
     errors: pa.Table
     warnings: pa.Table
 
@@ -61,7 +64,9 @@ class FileLoad:
         self._verdict = verdict
         self._staging = Staging(entity, session.dialect)
         self._checker = Checker(session, project, entity.file_columns, entity.key, entity.row_rules)
-        self._keys: list[Hashes] = []
+        self._stored = StoredRows(session, project, entity, sheet.size)
+        self._has_repeats = False
+        self._unstaged = 0
         self._read_whole = False
 
     def run(self, delivery: Delivery, progress: Progress | None = None) -> None:
@@ -77,7 +82,7 @@ class FileLoad:
             arguments = {
                 DELIVERY_ID.name: delivery.id,
                 IS_REPLAY.name: int(delivery.status is Status.LOADED),
-                HAS_REPEATS.name: int(may_repeat(self._keys)),
+                HAS_REPEATS.name: int(self._has_repeats),
                 HAS_FAILURES.name: int(len(verdict.errors) > 0),
                 ABSENT_COLUMNS.name: f",{','.join(absent)}," if absent else "",
             }
@@ -89,37 +94,66 @@ class FileLoad:
                 session.call(procedures.promote(staging), arguments)
 
     def _encoded_blocks(self, progress: Progress | None) -> Iterator[Any]:
+        keys: list[Hashes] = []
+        unchanged: list[Flags] = []
         try:
             for ready in self._sheet.map_blocks(self._make_ready, progress):
-                self._verdict.rows += ready.rows
+                self._verdict.rows += len(ready.keys)
                 self._verdict.errors.add(ready.errors)
                 self._verdict.warnings.add(ready.warnings)
-                self._keys.append(ready.keys)
+                keys.append(ready.keys)
+                unchanged.append(ready.unchanged)
                 yield ready.encoded
+            self._unstaged = int(sum(map(np.count_nonzero, unchanged)))
+            repeats = repeated(keys)
+            self._has_repeats = len(repeats) > 0
+            if self._has_repeats and self._unstaged:
+                # An unchanged row may win or lose against another with its key, so it is staged after all.
+                contested = np.concatenate(unchanged) & np.isin(np.concatenate(keys), repeats)
+                if count := int(contested.sum()):
+                    yield from self._sheet.map_blocks(partial(self._encode_again, contested))
+                    self._unstaged -= count
             self._read_whole = True
         except FileFault as fault:
             # Raised into the bulk load, it would abort the transaction that records the verdict.
             self._verdict.errors.add(fault.issues)
 
     def _make_ready(self, block: Block) -> _Ready:
-        entity, checked = self._entity, self._checker.check(block)
-        values = checked.values
+        checked = self._checker.check(block)
+        keys, whole = self._fingerprints(checked)
+        failed = flags(pc.is_in(block.rows, checked.errors["row"].combine_chunks()))
+        unchanged = self._stored.have(whole, checked.values[LAST_UPDATED.name]) & ~failed
+        # A failing row is staged to keep its key out of the state rules, if it has a key.
+        has_key = reduce(np.logical_and, (present(checked.values[name]) for name in self._entity.key))
+        encoded = self._encode(checked, whole, failed, has_key & ~unchanged)
+        return _Ready(encoded, keys, unchanged, checked.errors, checked.warnings)
+
+    def _encode_again(self, wanted: Flags, block: Block) -> Any:
+        checked = self._checker.check(block)
+        _, whole = self._fingerprints(checked)
+        return self._encode(checked, whole, np.zeros(len(block), bool), wanted[to_numpy(block.rows) - 1])
+
+    def _fingerprints(self, checked: Checked) -> tuple[Hashes, Hashes]:
+        """Of each row's key, and of all of it."""
+        entity, values = self._entity, checked.values
+        keys = fingerprints((values[name] for name in entity.key), np.zeros(len(checked.rows), np.uint64))
+        return keys, fingerprints((values[name] for name in [*entity.content, LAST_UPDATED.name]), keys)
+
+    def _encode(self, checked: Checked, whole: Hashes, failed: Flags, wanted: Flags) -> Any:
+        values, timezone = checked.values, self._project.timezone
         staged = pa.table(
             {
                 **values,
-                **{day.name: local_days(values[day.of], self._project.timezone) for day in entity.local_days},
+                **{day.name: local_days(values[day.of], timezone) for day in self._entity.local_days},
                 UPDATED_AT: values[LAST_UPDATED.name],
-                "source_row": block.rows,
-                "project_id": pa.repeat(pa.scalar(self._project.id, pa.int32()), len(block)),
-                "failed": pc.is_in(block.rows, checked.errors["row"].combine_chunks()),
+                FINGERPRINT: from_numpy(whole.view(np.int64), pa.int64()),
+                "source_row": checked.rows,
+                "project_id": from_numpy(np.full(len(whole), self._project.id), pa.int32()),
+                "failed": mask(failed),
             }
         )
-        if checked.errors.num_rows:
-            # A failing row is staged to keep its key out of the state rules, if it has a key.
-            staged = staged.filter(reduce(pc.and_, (pc.is_valid(values[name]) for name in entity.key)))
-        keys = fingerprints(joined([staged[name].combine_chunks() for name in entity.key]))
-        encoded = self._session.encode(self._staging.rows, staged)
-        return _Ready(len(block), encoded, keys, checked.errors, checked.warnings)
+        staged = staged if wanted.all() else staged.filter(mask(wanted))
+        return self._session.encode(self._staging.rows, staged)
 
     def _collect_findings(self) -> None:
         codes = {row.code for row in self._session.rows(sa.select(self._staging.findings.c.code).distinct())}
@@ -145,6 +179,7 @@ class FileLoad:
         counts = dict.fromkeys(Outcome, 0)
         for name, count in self._session.rows(sa.select(outcome, sa.func.count()).group_by(outcome)):
             counts[Outcome(name)] = count
+        counts[Outcome.STALE] += self._unstaged
         verdict.inserted = verdict.rows - sum(counts.values())
         verdict.updated = sum(counts[each] for each in UPDATES)
         verdict.skipped = counts[Outcome.STALE] + counts[Outcome.CONFLICTING]

@@ -51,7 +51,8 @@ def promote(staging: Staging) -> Procedure:
         written: dict[str, Any] = {name: rows.c[name] for name in stored.c.keys() if name in rows.c}  # noqa: SIM118
         written["delivery_id"] = DELIVERY_ID
         replaced = staging.against_stored().with_only_columns(
-            *stored.c, DELIVERY_ID, maintain_column_froms=True
+            *(stored.c.get(column.name, DELIVERY_ID) for column in entity.history.c),
+            maintain_column_froms=True,
         )
         new_values = {
             name: value for name, value in written.items() if name not in ("project_id", *entity.key)

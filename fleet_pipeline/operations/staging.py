@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from fleet_pipeline.database import Argument, Dialect, Exact, Instant, Probe, Words
 from fleet_pipeline.operations.columns import CODE_LIMIT, sql_column
-from fleet_pipeline.operations.entity import Entity
+from fleet_pipeline.operations.entity import FINGERPRINT, Entity
 
 DELIVERY_ID = Argument("this_delivery", sa.Integer)
 IS_REPLAY = Argument("is_replay", sa.Integer)
@@ -49,6 +49,7 @@ class Staging:
             f"staged_{entity.name}",
             sa.Column("source_row", sa.Integer, primary_key=dialect.indexes_staged_rows, autoincrement=False),
             sa.Column("failed", sa.Boolean, nullable=False),
+            sa.Column(FINGERPRINT, sa.BigInteger, nullable=False),
             *entity.data_columns(strict=False),
         )
         compares_rows = any(rule.compares_rows for rule in entity.state_rules)

@@ -259,7 +259,12 @@ def _create_entity(name: str, key: list[str], own_columns: Callable[[], list[sa.
             sa.Column("source_row", sa.Integer, nullable=False),
         ]
 
-    op.create_table(name, *columns(), sa.PrimaryKeyConstraint("project_id", *key))
+    op.create_table(
+        name,
+        *columns(),
+        sa.Column("fingerprint", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("project_id", *key),
+    )
     op.create_table(
         f"{name}_history",
         *columns(),
