@@ -75,7 +75,7 @@ class Database:
             return self._upgrade(session, only_if_empty=True)
         except SetupError as error:
             raise SetupError(
-                f"{error}\nThis login sees no schema version there. The pipeline needs a database of its own, "
+                f"{error}\nThis login sees no schema version there. The pipeline needs its own database, "
                 "whose owner runs `fleet-pipeline db upgrade` or applies the scripts in sql/, and gives this "
                 "login the role fleet_loader."
             ) from None

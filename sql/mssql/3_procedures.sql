@@ -26,7 +26,7 @@ BEGIN
                     [#staged_vehicle_configurations].external_updated_at DESC,
                     [#staged_vehicle_configurations].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_vehicle_configurations].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_vehicle_configurations].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_vehicle_configurations].external_system_id
             ) AS any_failed
         FROM [#staged_vehicle_configurations]
@@ -859,7 +859,7 @@ BEGIN
                     [#staged_maintenance_plans].external_updated_at DESC,
                     [#staged_maintenance_plans].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_maintenance_plans].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_maintenance_plans].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_maintenance_plans].external_system_id
             ) AS any_failed
         FROM [#staged_maintenance_plans]
@@ -1219,7 +1219,7 @@ BEGIN
                     [#staged_cleaning_records].external_updated_at DESC,
                     [#staged_cleaning_records].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_cleaning_records].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_cleaning_records].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_cleaning_records].external_system_id
             ) AS any_failed
         FROM [#staged_cleaning_records]
@@ -1499,7 +1499,7 @@ BEGIN
                     [#staged_defects].external_updated_at DESC,
                     [#staged_defects].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_defects].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_defects].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_defects].external_system_id
             ) AS any_failed
         FROM [#staged_defects]
@@ -1890,7 +1890,7 @@ BEGIN
                     [#staged_maintenance_records].external_updated_at DESC,
                     [#staged_maintenance_records].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_maintenance_records].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_maintenance_records].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_maintenance_records].external_system_id
             ) AS any_failed
         FROM [#staged_maintenance_records]
@@ -2266,7 +2266,7 @@ BEGIN
                     [#staged_measurements].external_updated_at DESC,
                     [#staged_measurements].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_measurements].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_measurements].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_measurements].external_system_id
             ) AS any_failed
         FROM [#staged_measurements]
@@ -2628,7 +2628,7 @@ BEGIN
                     [#staged_vehicle_out_of_service].external_updated_at DESC,
                     [#staged_vehicle_out_of_service].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_vehicle_out_of_service].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_vehicle_out_of_service].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_vehicle_out_of_service].external_system_id
             ) AS any_failed
         FROM [#staged_vehicle_out_of_service]
@@ -2936,7 +2936,7 @@ BEGIN
                     [#staged_vehicle_readings].external_updated_at DESC,
                     [#staged_vehicle_readings].source_row DESC
             ) AS place,
-            max(CASE WHEN [#staged_vehicle_readings].failed THEN 1 ELSE 0 END) OVER (
+            max(CAST([#staged_vehicle_readings].failed AS INTEGER)) OVER (
                 PARTITION BY [#staged_vehicle_readings].vehicle_number,
                     [#staged_vehicle_readings].reading_date
             ) AS any_failed

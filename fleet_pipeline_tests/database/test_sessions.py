@@ -1,0 +1,97 @@
+"""Values, the bulk path and locks mean the same on every database."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+import sqlalchemy as sa
+
+from fleet_pipeline.database import Exact, Instant, Words
+
+BUS = "\U0001f68c"
+MOMENTS = ["0001-01-01T00:00", "1969-12-31T23:59:59.999999", "2020-02-29T01:02:03.000001", str(datetime.max)]  # noqa: DTZ901
+AWKWARD = {
+    "code": (Words(100), ["a1", "A1", "á1", "007", "7", "NA", "NULL", "\\N", "\\.", "\ufeffx", BUS * 100]),
+    "short": (Words(255), ["", 'say "hi", \\n', "two\r\nlines\t", "%s ? :x", "Ώ" * 255, BUS * 255]),
+    "long": (Words(4000), ["x", "x" * 4000, BUS * 4000]),
+    "moment": (Instant(), list(map(datetime.fromisoformat, MOMENTS))),
+    "day": (sa.Date(), [date.min, date(1999, 12, 31), date.max]),
+    "number": (
+        Exact(),
+        list(map(Decimal, ["0", "0.000001", "-0.1", "999999999999.999999", "-999999999999"])),
+    ),
+    "whole": (sa.BigInteger(), [0, -1, 2**63 - 1]),
+    "flag": (sa.Boolean(), [True, False]),
+}
+
+
+@pytest.fixture
+def session(installation):
+    with installation.database.session() as session:
+        yield session
+
+
+def scratch_table(session, **types):
+    place = sa.Column("place", sa.Integer, primary_key=True, autoincrement=False)
+    return session.dialect.work_table("scratch", place, *(sa.Column(*each) for each in types.items()))
+
+
+@pytest.mark.parametrize("empty_first", [True, False])
+def test_awkward_values_come_back_from_the_bulk_path_as_they_were(session, empty_first):
+    table = scratch_table(session, **{name: type_ for name, (type_, _) in AWKWARD.items()})
+    columns = {
+        name: ([None] * empty_first + values + [None] * 12)[:12] for name, (_, values) in AWKWARD.items()
+    }
+    columns = {"place": list(range(12)), **columns}
+    in_order = sa.select(table).order_by(table.c.place)
+    with session.transaction(), session.work_tables(table):
+        session.bulk_load(table, [session.encode(table, columns)])
+        assert session.fetch_all(in_order).to_pydict() == columns
+        assert list(map(tuple, session.rows(in_order))) == list(zip(*columns.values(), strict=True))
+        for name in ("code", "moment", "day", "number"):
+            for value in AWKWARD[name][1]:
+                assert session.rows(sa.select(table.c[name]).where(table.c[name] == value)) == [(value,)]
+
+
+def test_blocks_of_any_size_arrive_whole(session):
+    table = scratch_table(session)
+    places = [range(0), range(12_001), range(12_001, 12_002)]
+    with session.transaction(), session.work_tables(table):
+        session.bulk_load(
+            table, [session.encode(table, {"place": pa.array(each, pa.int32())}) for each in places]
+        )
+        assert sorted(session.fetch_all(sa.select(table))["place"].to_pylist()) == list(range(12_002))
+
+
+def test_a_row_that_the_database_refuses_fails_the_bulk_load_and_leaves_no_work_table(session):
+    table = scratch_table(session)
+    with (
+        pytest.raises(Exception, match=r"(?i)unique|duplicate"),
+        session.transaction(),
+        session.work_tables(table),
+    ):
+        session.bulk_load(table, [session.encode(table, {"place": [1, 2, 2, 3]})])
+    with session.transaction(), session.work_tables(table):
+        assert session.rows(sa.select(table)) == []
+
+
+def test_a_lock_outlasts_transactions_and_excludes_only_its_own_name(installation, session, unique_name):
+    def is_free(name):
+        with installation.database.session() as other, other.lock(name, wait=False) as taken:
+            return taken
+
+    with session.lock(unique_name):
+        for commit in (True, False):
+            with session.transaction(commit=commit):
+                session.rows(sa.select(1))
+            assert not is_free(unique_name)
+        assert is_free(f"{unique_name}-2")
+    assert is_free(unique_name)
+
+
+def test_a_lock_ends_with_a_session_that_fails(installation, unique_name):
+    with pytest.raises(KeyError), installation.database.session() as session, session.lock(unique_name):
+        raise KeyError
+    with installation.database.session() as session, session.lock(unique_name) as taken:
+        assert taken
