@@ -31,7 +31,7 @@ GROUPS = ("project", "reference", "lease", "db")
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
-        command = typer.main.get_command(_application(next(iter(arguments), "")))
+        command = typer.main.get_command(application(next(iter(arguments), "")))
         command.main(arguments, prog_name="fleet-pipeline")
     except SystemExit as end:
         return int(end.code or 0)
@@ -69,7 +69,7 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _application(wanted: str) -> typer.Typer:
+def application(wanted: str = "") -> typer.Typer:
     """With only the wanted command, if there is one of that name."""
     app = typer.Typer(
         cls=_Root,

@@ -1,0 +1,161 @@
+import shutil
+from datetime import timedelta
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from fleet_pipeline.assembly import open_installation
+from fleet_pipeline.ledger import deliveries
+from fleet_pipeline.operations import status
+from fleet_pipeline_tests.cli.conftest import CLEANINGS, DEFECTS, MOUNTS, register, write
+
+BAD_MOUNT = "M-1,T-1O4,WS-1,WHEEL,1,2026-01-01,,"
+DEFECT, BAD_DEFECT = "D-1,T-104,2026-01-01,,", "D-1,T-104,yesterday,,"
+
+
+def state_of(cli, name, *options):
+    [state] = cli("status", name, "--json", *options).json["projects"]
+    return state
+
+
+def to_do(state):
+    return [(action["who"], action["cause"], action["files"]) for action in state["actions"]]
+
+
+def let_pass(name, **time):
+    """Move the project's deliveries into the past."""
+    with open_installation().database.session() as session, session.transaction():
+        for row in session.rows(sa.select(deliveries).where(deliveries.c.container == name)):
+            moments = {"received_at": row.received_at, "decided_at": row.decided_at}
+            earlier = {column: moment - timedelta(**time) for column, moment in moments.items() if moment}
+            session.execute(deliveries.update().where(deliveries.c.id == row.id).values(earlier))
+
+
+def test_when_everything_has_landed_nobody_has_to_act(cli, project):
+    batch = cli("load", project, write("defects_1.csv", DEFECTS, DEFECT), "--json").json["batch"]
+
+    state = state_of(cli, project, "--check")
+
+    assert (state["ok"], state["actions"]) == (True, [])
+    [listed] = state["batches"]
+    assert (listed["batch"], listed["files"]) == (batch, state["latest"])
+    assert listed["files"][0].items() >= {"name": "defects_1.csv", "status": "loaded", "inserted": 1}.items()
+    assert Path(listed["files"][0]["location"]).read_text() == Path("defects_1.csv").read_text()
+    assert cli("status", project).lines[0] == f"{project}: nothing to do."
+
+
+def test_a_hold_names_its_cause_and_its_release_and_that_release_works(cli, project):
+    mounts = write("vehicle_configurations_1.csv", MOUNTS, BAD_MOUNT)
+    cli("load", project, mounts, expect=1)
+    assert "new files of these entities are held: defects" in cli("status", project).out
+    cli("load", project, write("defects_1.csv", DEFECTS, DEFECT), expect=1)
+
+    state, table = state_of(cli, project), cli("status", project, "--check", expect=1).out
+
+    [hold] = state["holds"]
+    assert (hold["name"], hold["held_by"]) == ("defects_1.csv", mounts)
+    assert "only the header" in hold["release"]
+    assert to_do(state) == [("sender", "rejected", [mounts])]
+    report = state["actions"][0]["reports"][0]
+    assert "T-1O4" in Path(report).read_text()
+    for words in (f"because {mounts} was rejected", hold["release"], "Did you mean 'T-104'?", report):
+        assert words in table
+
+    cli("load", project, write(mounts, MOUNTS))
+    state = state_of(cli, project, "--check")
+    assert state["holds"] == []
+    assert [(each["status"], each["redelivered"]) for each in state["batches"][-1]["files"]] == [
+        ("rejected", True),
+        ("loaded", False),
+    ]
+
+
+def test_an_old_rejection_is_only_counted_unless_it_holds_files(cli, north):
+    cli("project", "set", north, "--overdue-hours", 0)
+    cli("load", north, write("defects_1.csv", DEFECTS, BAD_DEFECT), expect=1)
+    cli("load", north, write("vehicle_configurations_1.csv", MOUNTS, BAD_MOUNT), expect=1)
+    let_pass(north, days=8)
+
+    state = state_of(cli, north)
+
+    assert to_do(state) == [("sender", "rejected", ["vehicle_configurations_1.csv"])]
+    assert state["older_rejections"] == 1
+    assert len(state_of(cli, north, "--days", 9)["actions"]) == 2
+
+
+def test_a_daily_entity_that_falls_silent_is_overdue_until_it_is_delivered(cli, project):
+    plans = write("maintenance_plans.csv", cli("template", "maintenance_plans").out.strip())
+    cli("load", project, write("defects_1.csv", DEFECTS), write("cleaning_records_1.csv", CLEANINGS), plans)
+    let_pass(project, hours=25)
+    assert state_of(cli, project)["overdue"] == []
+    let_pass(project, hours=2)
+    cli("load", project, write("cleaning_records_2.csv", CLEANINGS))
+
+    state = state_of(cli, project)
+
+    assert [each["entity"] for each in state["overdue"]] == ["defects"]
+    assert to_do(state) == [("sender", "overdue", [])]
+    assert any(line.endswith("defects_1.csv overdue") for line in cli("status", project).lines)
+
+
+def test_a_file_that_no_run_takes_becomes_the_operators_business(cli, configure, north, monkeypatch):
+    configure({"FLEET_SETTLE_SECONDS": "0"})
+    write(".fleet/storage/north/defects_1.csv", DEFECTS)
+    write(".fleet/storage/north/.hidden", "")
+    state = state_of(cli, north, "--check")
+    assert state["waiting"] == ["defects_1.csv"]
+
+    monkeypatch.setattr(status, "RUN_EXPECTED_WITHIN", timedelta(seconds=-1))
+
+    assert to_do(state_of(cli, north)) == [("operator", "stalled", ["defects_1.csv"])]
+    assert "fleet-pipeline up" in cli("status").out
+
+
+def test_an_email_that_was_not_sent_is_the_operators_business(cli):
+    register(cli, "north", "--email", "exports@example.com")
+    cli("load", "north", write("defects_1.csv", DEFECTS, BAD_DEFECT), expect=1)
+
+    table = cli("status").out
+
+    assert "north: to do: 1 for the sender, 1 for the operator." in table
+    assert "Sender (exports@example.com): defects_1.csv: rejected" in table
+    assert "FLEET_SMTP_URL" in table
+
+
+def test_a_missing_container_gives_status_2_and_hides_no_other_project(cli, north):
+    cli("project", "create", "south")
+    shutil.rmtree(".fleet/storage/south")
+
+    outcome = cli("status", expect=2)
+
+    headlines = [line for line in outcome.out.splitlines() if line.startswith(("north", "south"))]
+    assert [line.partition(" been")[0] for line in headlines] == [
+        "south: to do: 1 for the operator.",
+        "north: nothing has",
+    ]
+    assert "storage/south" in outcome.err
+
+
+def test_it_answers_while_a_load_holds_the_projects_lock(cli, project, installation):
+    with installation.custody(project) as custody, custody.ledger.session.transaction():
+        custody.ledger.open_batch()
+
+        assert state_of(cli, project)["batches"] == []
+
+
+def test_a_long_list_is_cut_on_the_terminal_but_keeps_what_failed(cli, north):
+    files = [write(f"defects_{number}.csv", DEFECTS) for number in range(21)]
+    cli("load", north, *files, write("wrong.csv", DEFECTS), expect=1)
+    cli("load", north, files[0])
+
+    table = cli("status", north).lines
+
+    assert any(line.startswith("wrong.csv") and "rejected" in line for line in table)
+    assert "… and 2 more. Add --json to list them all." in table
+    assert [len(each["files"]) for each in state_of(cli, north)["batches"]] == [1, 22]
+    assert len(state_of(cli, north, "--batches", 1)["batches"]) == 1
+
+
+def test_a_new_installation_has_no_project(cli):
+    assert "has no project" in cli("status").out
+    assert cli("status", "--json").json == {"projects": []}
