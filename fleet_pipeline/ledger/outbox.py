@@ -5,9 +5,11 @@ So each is sent once, and a failure to send affects nothing but the notification
 
 import json
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from math import inf
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -42,19 +44,28 @@ def queue_webhook(
     session: Session, occasion: str, container: str | None, text: str, details: Mapping[str, Any]
 ) -> bool:
     """Chat tools show `text`; the details are for programs."""
-    # Slack and its like read <…> as a mention or a link, and the text may quote a sender.
-    shown = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _queue(session, occasion, container, None, text, json.dumps({"text": shown, **details}), ())
+    return _queue(session, occasion, container, None, text, _webhook_body(text, details), ())
 
 
-def send_due(session: Session, settings: Settings, storage: Storage, *, most: int | None = None) -> list[str]:
-    """Send what is due, unless another process is doing so. Returns a message for each failure."""
+def post_webhook(settings: Settings, text: str, details: Mapping[str, Any]) -> None:
+    """One attempt, at once, for when the database is away and nothing can be queued."""
+    _post_body(_webhook_body(text, details), settings)
+
+
+def send_due(session: Session, settings: Settings, storage: Storage, *, seconds: float = inf) -> list[str]:
+    """Send what is due, unless another process is doing so. Returns a message for each failure.
+
+    What has not had its turn after `seconds` stays due.
+    """
+    deadline = time.monotonic() + seconds
     due = sa.select(notifications).where(notifications.c.next_attempt_at <= now())
     if not session.rows(due.limit(1)):
         return []
     failures = []
     with session.lock("_outbox", wait=False) as ours:
-        for notification in session.rows(due.order_by(notifications.c.id).limit(most)) if ours else ():
+        for notification in session.rows(due.order_by(notifications.c.id)) if ours else ():
+            if time.monotonic() > deadline:
+                break
             attempts = notification.attempts + 1
             result: dict[str, Any] = {"sent_at": now(), "next_attempt_at": None, "last_error": None}
             try:
@@ -111,13 +122,23 @@ def _email(notification: sa.Row[Any], settings: Settings, storage: Storage) -> N
         )
 
 
+def _webhook_body(text: str, details: Mapping[str, Any]) -> str:
+    # Slack and its like read <…> as a mention or a link, and the text may quote a sender.
+    shown = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return json.dumps({"text": shown, **details})
+
+
 def _post(notification: sa.Row[Any], settings: Settings, storage: Storage) -> None:
+    _post_body(notification.body, settings)
+
+
+def _post_body(body: str, settings: Settings) -> None:
     import requests
 
     try:
         requests.post(
             settings.webhook_url or "",
-            data=notification.body.encode(),
+            data=body.encode(),
             headers={"Content-Type": "application/json"},
             timeout=WEBHOOK_SECONDS,
         ).raise_for_status()
