@@ -44,10 +44,9 @@ def measure(works: list[Work], runs: int) -> dict[Work, dict[str, Timing]]:
 
 def row(work: Work, medians: dict[str, Timing]) -> list[str]:
     ratio = min(medians[peer.name].seconds for peer in PEERS) / medians[FleetPipeline.name].seconds
-    cells = [f"{each.seconds:.2f} s, {each.mebibytes:,.0f} MiB" for each in medians.values()]
     return [
         work.title,
-        *cells,
+        *map(str, medians.values()),
         f"{ratio:.2f}×",
         f"{work.goal:g}×: {'met' if ratio >= work.goal else 'missed'}",
     ]

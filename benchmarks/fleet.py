@@ -277,7 +277,11 @@ def _chunks(
         if start == whole.start:
             text.write(form.separator.join(columns).encode() + b"\n")
         quoting = "needed" if form.quoted else "none"
-        csv.write_csv(table, text, csv.WriteOptions(include_header=False, delimiter=form.separator, quoting_style=quoting))
+        csv.write_csv(
+            table,
+            text,
+            csv.WriteOptions(include_header=False, delimiter=form.separator, quoting_style=quoting),
+        )
         data = text.getvalue().to_pybytes()
         yield data if form.encoding == "utf-8" else data.decode().encode(form.encoding)
 

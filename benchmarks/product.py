@@ -2,8 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ from benchmarks.timing import PROGRAMS, Timing, timed
 from fleet_pipeline_tests.services.postgres import Postgres
 
 PROJECT = "north"
+DATABASES = ["postgresql", "sqlite"]
 
 
 class Product:
@@ -31,6 +32,26 @@ class Product:
         self.run("reference", "load", PROJECT, fleet.write_references(self.home / "reference"))
         if groundwork:
             self.run("load", PROJECT, *fleet.write_groundwork(self.home))
+        self.let_settle()
+
+    def let_settle(self) -> None:
+        if url := self.environment.get("FLEET_DATABASE_URL"):
+            let_settle(url)
+
+
+@contextmanager
+def installations() -> Iterator[Callable[..., AbstractContextManager[Product]]]:
+    """Gives a function that makes an empty installation on one of `DATABASES`, with any other settings."""
+
+    @contextmanager
+    def install(database: str, settings: Mapping[str, str] = {}) -> Iterator[Product]:
+        with scratch_folder() as home, ExitStack() as stack:
+            if database == "postgresql":
+                settings = {**settings, "FLEET_DATABASE_URL": stack.enter_context(new_database(server))}
+            yield Product(home, settings)
+
+    with Postgres(durable=True) as server:
+        yield install
 
 
 @contextmanager

@@ -29,6 +29,9 @@ class Timing:
     seconds: float
     mebibytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
+
     @staticmethod
     def median(timings: Iterable["Timing"]) -> "Timing":
         seconds, mebibytes = zip(*((each.seconds, each.mebibytes) for each in timings), strict=True)
