@@ -11,7 +11,7 @@ from fleet_pipeline.operations.entity import KEY_SEPARATOR
 from fleet_pipeline.operations.projects import Project
 from fleet_pipeline.operations.references import Resolver, joined
 from fleet_pipeline.operations.rules import RowRule, Rows
-from fleet_pipeline.tabular import NO_ISSUES, Block, Column
+from fleet_pipeline.tabular import NO_ISSUES, Block, Sheet
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class Checker:
         self,
         session: Session,
         project: Project,
-        columns: Sequence[Column],
+        sheet: Sheet,
         key: Sequence[str],
         rules: Sequence[RowRule],
     ) -> None:
-        self._resolver = Resolver(session, project, columns)
+        self._resolver = Resolver(session, project, sheet)
         self._key = key
         self._rules = rules
 

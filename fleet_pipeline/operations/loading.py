@@ -63,7 +63,7 @@ class FileLoad:
         self._sheet = sheet
         self._verdict = verdict
         self._staging = Staging(entity, session.dialect)
-        self._checker = Checker(session, project, entity.file_columns, entity.key, entity.row_rules)
+        self._checker = Checker(session, project, sheet, entity.key, entity.row_rules)
         self._stored = StoredRows(session, project, entity, sheet.size)
         self._has_repeats = False
         self._unstaged = 0

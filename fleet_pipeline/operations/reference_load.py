@@ -84,7 +84,7 @@ class _ReferenceLoad:
 
     def _good_entries(self, sheet: Sheet) -> Iterator[Entry]:
         reference = self._reference
-        checker = Checker(self._session, self._project, reference.columns, reference.key, reference.row_rules)
+        checker = Checker(self._session, self._project, sheet, reference.key, reference.row_rules)
         for checked in sheet.map_blocks(checker.check):
             self._verdict.rows += len(checked.rows)
             self._verdict.errors.add(checked.errors)

@@ -13,10 +13,13 @@ from fleet_pipeline.operations.columns import Code, Reference, sql_column
 from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.projects import Project, projects
 from fleet_pipeline.operations.rules import NotBelow, RowRule, Rows
-from fleet_pipeline.tabular import Column, Number, Suggester, Text, quoted
+from fleet_pipeline.tabular import Column, FileFault, Number, Sheet, Suggester, Text, quoted
 
 # Joins a slot's group and position. A cell with a NUL in it fails its row, so no code has one.
 JOINER = "\0"
+# SQL Server takes 2,100 parameters in a statement.
+MOST_CODES_ASKED_FOR = 2_000
+SMALL_FILE_BYTES = 512 * 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +89,10 @@ REFERENCE_TABLES = {
 class Register:
     """One project's codes of one kind, in memory. Lookups are safe from any thread."""
 
-    def __init__(self, session: Session, project: Project, name: str) -> None:
+    def __init__(
+        self, session: Session, project: Project, name: str, needed: Sequence[str] | None = None
+    ) -> None:
+        """Where every `needed` code is registered just as it is written, no other is read."""
         reference = REFERENCE_TABLES.get(name)
         # An entity's rows are referred to by key, and keys are compared exactly.
         self._exact = reference is None
@@ -95,7 +101,11 @@ class Register:
         table = (reference or ENTITIES[name]).table
         names = [column.name for column in reference.columns] if reference else self.key
         wanted = sa.select(*(table.c[name] for name in names)).where(table.c.project_id == project.id)
-        self.entries = session.fetch_all(wanted)
+        if needed is None or len(self.key) > 1 or len(needed) > MOST_CODES_ASKED_FOR:
+            self.entries = session.fetch_all(wanted)
+        else:
+            found = session.fetch_all(wanted.where(table.c[self.key[0]].in_(needed)))
+            self.entries = found if len(found) == len(needed) else session.fetch_all(wanted)
         self._codes: list[str] = joined([self.entries[name] for name in self.key]).to_pylist()
         self._positions = {code: position for position, code in enumerate(self._codes)}
 
@@ -132,10 +142,31 @@ class Register:
 class Resolver:
     """Turns the codes of a file's reference columns into the registered ones."""
 
-    def __init__(self, session: Session, project: Project, columns: Sequence[Column]) -> None:
+    def __init__(self, session: Session, project: Project, sheet: Sheet) -> None:
         self._project = project
-        self._references = [column for column in columns if isinstance(column, Reference)]
-        self._registers = {each.name: Register(session, project, each.register) for each in self._references}
+        self._references = [column for column in sheet.columns if isinstance(column, Reference)]
+        needed = self._codes_of_a_small_file(sheet)
+        self._registers = {
+            each.name: Register(session, project, each.register, needed.get(each.name))
+            for each in self._references
+        }
+
+    def _codes_of_a_small_file(self, sheet: Sheet) -> dict[str, list[str]]:
+        """So that a daily file's cost does not grow with the registers."""
+        if sheet.size > SMALL_FILE_BYTES or not self._references:
+            return {}
+        try:
+            blocks = list(sheet.blocks())
+        except FileFault:
+            # Reading the rows meets the fault again, and reports it.
+            return {}
+        return {
+            each.name: pa.chunked_array([block.values[each.name] for block in blocks], pa.string())
+            .drop_null()
+            .unique()
+            .to_pylist()
+            for each in self._references
+        }
 
     def resolve(self, rows: Rows) -> Iterator[tuple[Reference, pa.Table]]:
         """Replace the codes in `rows`, and yield each column's issues."""
