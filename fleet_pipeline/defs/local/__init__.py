@@ -1,0 +1,1 @@
+"""Dagster on one machine, as `up` runs it."""

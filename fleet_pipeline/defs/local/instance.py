@@ -1,0 +1,34 @@
+"""Dagster's own state, in `$FLEET_HOME/dagster`."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import dagster as dg
+import yaml
+
+from fleet_pipeline.errors import SetupError
+
+UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+
+
+def open_instance(home: Path) -> dg.DagsterInstance:
+    """With the packaged settings, and over them those of `$FLEET_HOME/dagster.yaml`."""
+    settings = yaml.safe_load(files(__package__).joinpath("dagster.yaml").read_bytes())
+    own, folder = home / "dagster.yaml", home / "dagster"
+    folder.mkdir(exist_ok=True)
+    try:
+        if own.exists():
+            settings |= yaml.safe_load(own.read_bytes()) or {}
+        notice = "# Written at every start. Put your own settings in ../dagster.yaml.\n"
+        (folder / "dagster.yaml").write_text(notice + yaml.safe_dump(settings), encoding="utf-8")
+        return dg.DagsterInstance.from_config(str(folder))
+    except (yaml.YAMLError, ValueError, TypeError, dg.DagsterInvalidConfigError) as error:
+        raise SetupError(f"{own} does not hold valid Dagster settings: {error}") from None
+
+
+def cancel_runs_under_way(instance: dg.DagsterInstance) -> None:
+    """For when no service runs. Each such run would otherwise keep its project's next run in the queue."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY)):
+        instance.report_run_canceled(
+            run, "fleet-pipeline was stopped. The sensor runs unfinished batches again."
+        )

@@ -1,0 +1,132 @@
+"""The assets' keys and descriptions, and what lies around them: containers, reference data and views."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import dagster as dg
+import sqlalchemy as sa
+
+from fleet_pipeline.database import View
+from fleet_pipeline.defs.resources import database_kind, storage_kind
+from fleet_pipeline.operations.columns import Reference
+from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.operations.entity import Entity
+from fleet_pipeline.operations.references import REFERENCE_TABLES
+from fleet_pipeline.operations.views import reporting_views
+from fleet_pipeline.settings import Settings
+from fleet_pipeline.tabular import Column
+
+GROUP = "deliveries"
+CONTAINERS = dg.AssetKey(["operations", "containers"])
+MISNAMED = "misnamed_files"
+
+
+def asset_key(kind: str | None) -> dg.AssetKey:
+    return dg.AssetKey(["operations", kind or MISNAMED])
+
+
+def entity_spec(entity: Entity, settings: Settings) -> dg.AssetSpec:
+    registers = {column.register for column in entity.columns if isinstance(column, Reference)}
+    return dg.AssetSpec(
+        asset_key(entity.name),
+        description=f"{entity.description}\n\nLoaded from files named `{entity.name}_*.csv`.",
+        deps=[
+            *([asset_key(entity.waits_for.entity)] if entity.waits_for else [CONTAINERS]),
+            *(_reference_key(name) for name in REFERENCE_TABLES if name in registers),
+        ],
+        group_name=GROUP,
+        kinds={"csv", database_kind(settings)},
+        metadata=_table_metadata(entity.name, entity.file_columns, entity.key),
+    )
+
+
+def misnamed_spec() -> dg.AssetSpec:
+    return dg.AssetSpec(
+        asset_key(None),
+        description="Files whose names give no entity. They are rejected, and nothing is loaded from them.",
+        deps=[CONTAINERS],
+        group_name=GROUP,
+        kinds={"csv"},
+    )
+
+
+def surrounding_specs(settings: Settings) -> list[dg.AssetSpec]:
+    """Assets that no run materializes."""
+    database = database_kind(settings)
+    return [
+        dg.AssetSpec(
+            CONTAINERS,
+            description="Where senders drop their files: one container for each project.",
+            group_name="sources",
+            kinds={storage_kind(settings)},
+        ),
+        *(
+            dg.AssetSpec(
+                _reference_key(name),
+                description=f"Every {reference.noun} that a project's files may name. Register them with "
+                "`fleet-pipeline reference load`.",
+                group_name="sources",
+                kinds={database},
+                metadata=_table_metadata(name, reference.columns, reference.key),
+            )
+            for name, reference in REFERENCE_TABLES.items()
+        ),
+        *(
+            dg.AssetSpec(
+                dg.AssetKey(["reporting", view.name]),
+                description=f"{view.purpose} A SQL view, so always current.",
+                deps=[asset_key(name) for name in sources],
+                group_name="reporting",
+                kinds={"view", database},
+                metadata={
+                    "dagster/table_name": view.name,
+                    "dagster/column_schema": dg.TableSchema(
+                        [dg.TableColumn(column.name, _type_name(column.type)) for column in view.table.c]
+                    ),
+                },
+            )
+            for view in reporting_views()
+            if (sources := _entities_read_by(view))
+        ),
+    ]
+
+
+def _reference_key(name: str) -> dg.AssetKey:
+    return dg.AssetKey(["reference", name])
+
+
+def _entities_read_by(view: View) -> list[str]:
+    tables = {each.name for each in sa.sql.visitors.iterate(view.query) if isinstance(each, sa.Table)}
+    return [name for name in ENTITIES if name in tables]
+
+
+def _type_name(sql_type: sa.types.TypeEngine[Any]) -> str:
+    plain = getattr(sql_type, "impl_instance", sql_type)
+    names = {sa.String: "text", sa.Integer: "whole number", sa.DateTime: "timestamp", sa.Date: "date"}
+    return next((name for kind, name in names.items() if isinstance(plain, kind)), "number")
+
+
+def _table_metadata(name: str, columns: Iterable[Column], key: Sequence[str]) -> dict[str, Any]:
+    return {
+        "dagster/table_name": name,
+        "dagster/column_schema": dg.TableSchema(
+            [
+                dg.TableColumn(
+                    column.name,
+                    column.form,
+                    " ".join(_notes(column, key)) or None,
+                    dg.TableColumnConstraints(nullable=not column.required),
+                )
+                for column in columns
+            ]
+        ),
+    }
+
+
+def _notes(column: Column, key: Sequence[str]) -> list[str]:
+    notes = [
+        "Key." if column.name in key else "",
+        f"Must be in `{column.register}`." if isinstance(column, Reference) and not column.lenient else "",
+        column.doc,
+    ]
+    return [note for note in notes if note]

@@ -1,0 +1,128 @@
+"""The ledger's verdicts as Dagster's materializations and check results."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+
+from fleet_pipeline.defs.alerts import STORED_AT
+from fleet_pipeline.defs.operations.lineage import asset_key
+from fleet_pipeline.defs.tables import table
+from fleet_pipeline.ledger import Batch, Delivery, Status
+from fleet_pipeline.operations.entities import AWAITED, ENTITIES
+from fleet_pipeline.operations.running import EntityResult
+from fleet_pipeline.operations.verdict import COUNTS, FIRST_ISSUES
+
+CHECK = "accepted"
+MOST_FILES_SHOWN = 100
+ERROR, WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN
+
+
+def own_events(kind: str | None, result: EntityResult, location: str) -> Iterator[Any]:
+    """An entity's materialization, unless its last file was rejected or is held, and its check result."""
+    files = result.files
+    status = _status(files)
+    # A rejection that a later batch has made good must not keep this batch's other files from running.
+    blocks = result.holds_others if kind in AWAITED else status == Status.REJECTED
+    if not blocks and status not in (Status.HELD, Status.PENDING):
+        metadata = _counts(files) | _particulars(result.batch, files, location)
+        yield dg.MaterializeResult(asset_key=asset_key(kind), metadata=metadata | _replays(result))
+    check = _check(result.batch, files, location)
+    if refusals := _refused_replays(result):
+        check |= {"passed": False, "description": " ".join([check["description"], *refusals[:3]])}
+    yield dg.AssetCheckResult(severity=ERROR if blocks else WARN, **check)
+
+
+def follower_events(
+    kind: str | None, batch: Batch, files: Sequence[Delivery], location: str
+) -> Iterator[dg.AssetCheckEvaluation]:
+    """The check results of the entities that a rejected file blocks, as Dagster skips their own steps."""
+    standing = [each for each in files if each.status is not Status.WITHDRAWN and not each.superseded_by]
+    for name, entity in ENTITIES.items():
+        if entity.waits_for and entity.waits_for.entity == kind:
+            own = [each for each in standing if each.kind == name]
+            severity = ERROR if _status(own) == Status.REJECTED else WARN
+            yield dg.AssetCheckEvaluation(
+                asset_key(name),
+                CHECK,
+                severity=severity,
+                partition=batch.name,
+                **_check(batch, own, location),
+            )
+
+
+def _status(files: Sequence[Delivery]) -> str:
+    return files[-1].status.value if files else "absent"
+
+
+def _check(batch: Batch, files: Sequence[Delivery], location: str) -> dict[str, Any]:
+    refused = [each for each in files if each.status is not Status.LOADED]
+    headlines = [_headline(each) for each in (refused or files)[-3:]]
+    metadata = _particulars(batch, files, location) | _failures(refused, location)
+    return {
+        "passed": not refused,
+        "description": " ".join(headlines) or "The batch has no such file.",
+        "metadata": metadata,
+    }
+
+
+def _headline(file: Delivery) -> str:
+    return str(file.outcome.get("headline", f"{file.name}: waiting for its turn."))
+
+
+def _counts(files: Sequence[Delivery]) -> dict[str, Any]:
+    loaded = [each.outcome for each in files if each.status is Status.LOADED]
+    counts = {name: sum(outcome[name] for outcome in loaded) for name in COUNTS}
+    return counts | {"warnings": sum(outcome["warning_count"] for outcome in loaded)}
+
+
+def _particulars(batch: Batch, files: Sequence[Delivery], location: str) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"status": _status(files), "project": batch.container}
+    if files:
+        rows = [
+            {**each.outcome, "file": each.name, "status": each.status.value}
+            for each in files[-MOST_FILES_SHOWN:]
+        ]
+        metadata["files"] = table(["file", "status", *COUNTS], rows)
+        if files[-1].location:
+            metadata[STORED_AT] = dg.MetadataValue.text(f"{location}/{files[-1].location}")
+    if warnings := _first(files, "warnings"):
+        metadata["first warnings"] = _issue_table(warnings)
+    return metadata
+
+
+def _failures(refused: Sequence[Delivery], location: str) -> dict[str, Any]:
+    rejected = [each for each in refused if each.status is Status.REJECTED]
+    metadata: dict[str, Any] = {"failing rows": sum(each.outcome["failing_rows"] for each in rejected)}
+    if rejected:
+        metadata["summary by cause"] = table(["count", "code", "column"], _first(rejected, "causes"))
+        metadata["first failing rows"] = _issue_table(_first(rejected, "errors"))
+        for report in rejected[-1].outcome["reports"][:1]:
+            metadata["full report"] = dg.MetadataValue.text(f"{location}/{report}")
+    for held in [each for each in refused if each.status is Status.HELD][-1:]:
+        metadata["held by"] = dg.MetadataValue.text(held.outcome["held_by"])
+    return metadata
+
+
+def _first(files: Sequence[Delivery], part: str) -> list[dict[str, Any]]:
+    """The latest file's first, as that is the one to correct."""
+    entries = [{**entry, "file": each.name} for each in files[::-1] for entry in each.outcome.get(part, [])]
+    return entries[:FIRST_ISSUES]
+
+
+def _issue_table(issues: Sequence[dict[str, Any]]) -> dg.TableMetadataValue:
+    several_files = len({issue["file"] for issue in issues}) > 1
+    return table([*(["file"] if several_files else []), "row", "key", "column", "value", "message"], issues)
+
+
+def _replays(result: EntityResult) -> dict[str, Any]:
+    return {"files read again": len(result.replays)} if result.replays else {}
+
+
+def _refused_replays(result: EntityResult) -> list[str]:
+    """Loaded files that did not pass when they were read again, as when the stored copy was altered."""
+    return [
+        f"{each.name} stays loaded, but was refused when read again: {replay.errors.head(1)[0]['message']}"
+        for each in result.files
+        if each.status is Status.LOADED and (replay := result.replays.get(each.id)) and len(replay.errors)
+    ]

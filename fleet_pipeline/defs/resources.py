@@ -1,0 +1,53 @@
+"""The installation as a resource, under the key `fleet`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import dagster as dg
+
+from fleet_pipeline.assembly import open_installation
+from fleet_pipeline.errors import FleetError
+from fleet_pipeline.installation import Installation
+from fleet_pipeline.settings import Settings
+
+
+class Fleet(dg.ConfigurableResource):  # type: ignore[type-arg]
+    """The database and storage that the FLEET_* variables name. They hold secrets, so are not run config."""
+
+    @contextmanager
+    def open(self) -> Iterator[Installation]:
+        """An expected failure inside ends the step or the tick with its message alone."""
+        try:
+            with ExitStack() as stack:
+                yield self._installation(Settings.from_environment(), stack)
+        except FleetError as error:
+            failure = dg.Failure(str(error), allow_retries=False)
+        else:
+            return
+        raise failure from None
+
+    def _installation(self, settings: Settings, stack: ExitStack) -> Installation:
+        return open_installation(settings)
+
+
+def resources() -> dict[str, Any]:
+    settings = Settings.from_environment()
+    if storage_kind(settings) != "azure":
+        return {"fleet": Fleet()}
+
+    from fleet_pipeline.defs.azure import azure_resources
+
+    return azure_resources(settings)
+
+
+def storage_kind(settings: Settings) -> str:
+    """As Dagster names its icons."""
+    scheme = settings.storage_url.lower().partition("://")[0]
+    return {"http": "azure", "https": "azure", "gs": "gcs"}.get(scheme, "file")
+
+
+def database_kind(settings: Settings) -> str:
+    """As Dagster names its icons."""
+    backend = settings.database_url.partition(":")[0].partition("+")[0]
+    return {"sqlite": "sqlite", "postgresql": "postgres", "mssql": "sqlserver"}.get(backend, "sql")

@@ -1,0 +1,53 @@
+"""Registers the sample project, and delivers each of its days as a batch."""
+
+import csv
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from fleet_pipeline.database import now
+from fleet_pipeline.demo.trains import REFERENCE_DATA, TIMEZONE, Files, Week
+from fleet_pipeline.installation import Installation
+from fleet_pipeline.ledger import deliveries
+from fleet_pipeline.operations.intake import Arrival, register_drop
+from fleet_pipeline.operations.projects import create_project, projects
+from fleet_pipeline.operations.reference_load import load_reference_data
+
+PROJECT = "demo-rail"
+
+
+def prepare(installation: Installation) -> list[str]:
+    project = create_project(installation, PROJECT, timezone=TIMEZONE)
+    with installation.storage.scratch() as folder:
+        _write(folder, REFERENCE_DATA)
+        load_reference_data(installation, PROJECT, folder)
+    with installation.custody(PROJECT) as custody:
+        ledger = custody.ledger
+        # The story ends on the day before the first `demo`, so a later one tells the same story.
+        created_at = ledger.session.scalar(
+            sa.select(projects.c.created_at).where(projects.c.id == project.id)
+        )
+        days = Week(created_at.date()).deliveries()
+        for files in days:
+            if ledger.find(deliveries.c.name.in_([f"{stem}.csv" for stem in files])):
+                continue
+            # Dropped into the container at once, the days would settle into a single batch.
+            with installation.storage.scratch() as folder:
+                arrivals = [
+                    Arrival(path.name, path.stat().st_size, now(), None, *custody.receive(path))
+                    for path in _write(folder, files)
+                ]
+            register_drop(ledger, arrivals)
+        return [
+            f"Project {PROJECT} has {len(days)} days of deliveries. The last defects file gets rejected.",
+            f"Drop files of your own into {custody.container.location}",
+        ]
+
+
+def _write(folder: Path, files: Files) -> list[Path]:
+    paths = []
+    for stem, rows in files.items():
+        paths.append(folder / f"{stem}.csv")
+        with paths[-1].open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(rows)
+    return paths
