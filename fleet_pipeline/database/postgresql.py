@@ -25,6 +25,8 @@ SESSION_SETTINGS = {
     "DateStyle": "ISO",
     # Compiling a statement takes longer than running it on a daily file.
     "jit": "off",
+    # As on any SSD. The default would scan a whole table for a file of a twentieth of its rows.
+    "random_page_cost": "1.1",
     "work_mem": "128MB",
     "temp_buffers": "256MB",
     # The planner needs little more of a staging table than its size.
