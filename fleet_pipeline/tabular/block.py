@@ -33,11 +33,14 @@ class Block:
     """Each column's trimmed cells: null where empty or absent, and in ragged rows."""
     values: dict[str, pa.Array]
     """Each column's typed values: also null where the cell failed."""
+    ragged_rows: pa.Array
+    """The numbers of the rows that have too few or too many cells."""
     issues: pa.Table
 
     def __init__(self, grid: Grid, first_row: int, layout: Layout, file: WholeFile) -> None:
         self._grid = grid
         self.rows = from_numpy(np.arange(first_row, first_row + len(grid)), pa.int32())
+        self.ragged_rows = self.rows.filter(mask(grid.is_ragged))
         self.text, self.values = {}, {}
         found = [
             *self._wrong_cell_counts(file.separator, layout.cell_count),
@@ -67,14 +70,13 @@ class Block:
     @cached_property
     def ragged(self) -> dict[int, list[str]]:
         """The cells of each row that has too few or too many, by row number."""
-        rows = self.rows.filter(mask(self._grid.is_ragged))
-        return dict(zip(rows.to_pylist(), self._grid.ragged_cells.to_pylist(), strict=True))
+        return dict(zip(self.ragged_rows.to_pylist(), self._grid.ragged_cells.to_pylist(), strict=True))
 
     def _wrong_cell_counts(self, separator: str, expected: int) -> Iterator[pa.Table]:
         cells = self._grid.ragged_cells
         if len(cells) == 0:
             return
-        rows, counts = self.rows.filter(mask(self._grid.is_ragged)), pc.list_value_length(cells)
+        rows, counts = self.ragged_rows, pc.list_value_length(cells)
         start = ("The row that starts with ", quoted(cells.values.take(cells.offsets[:-1])))
         name = "a tab" if separator == "\t" else f"'{separator}'"
         shifted = f"Put quotes around a value that holds {name}, and remove any extra cell."

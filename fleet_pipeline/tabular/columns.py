@@ -107,7 +107,6 @@ class Date(Column):
         return moments.read_dates(cells, not_future=self.not_future)
 
 
-@dataclass(frozen=True)
 class Number(Column):
     @property
     def arrow_type(self) -> pa.DataType:
@@ -121,7 +120,6 @@ class Number(Column):
         return numbers.read_numbers(cells)
 
 
-@dataclass(frozen=True)
 class Whole(Column):
     @property
     def arrow_type(self) -> pa.DataType:
@@ -135,7 +133,6 @@ class Whole(Column):
         return numbers.read_whole_numbers(cells)
 
 
-@dataclass(frozen=True)
 class Boolean(Column):
     @property
     def arrow_type(self) -> pa.DataType:

@@ -14,10 +14,13 @@ import pyarrow.compute as pc
 
 from fleet_pipeline.tabular.buffers import to_numpy, unchunked
 from fleet_pipeline.tabular.faults import ISSUE_SCHEMA, by_row, gathered, row_numbers
+from fleet_pipeline.tabular.wording import shortened
 
 MEMORY_BYTES = 16 * 1024**2
 # Issues are kept by page of this many rows, so sorting never needs more than a page in memory.
 PAGE_ROWS = 8192
+# A cell may be as long as a row, and a page of such values would not fit in memory.
+LONGEST_KEPT = 4096
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class IssueLog:
             return
         if table.schema != ISSUE_SCHEMA:
             table = table.select(ISSUE_SCHEMA.names).cast(ISSUE_SCHEMA)
+        for name in ("key", "value"):
+            kept = shortened(unchunked(table[name]), LONGEST_KEPT)
+            table = table.set_column(ISSUE_SCHEMA.get_field_index(name), name, kept)
         with self._lock:
             self._held.append(table)
             self._held_bytes += table.nbytes

@@ -44,7 +44,7 @@ class _Written:
 
 def read_timestamps(cells: Reading, *, not_future: bool) -> pa.Array:
     written = _read_iso(cells.text, with_offsets=True) or _read_any(
-        cells, "invalid_timestamp", "is not a date and time. Write it like 2027-01-31 08:00."
+        cells, "invalid_timestamp", "a date and time", "2027-01-31 08:00"
     )
     moments, valid = written.clock - written.offset, written.valid
     local = valid & written.is_local
@@ -65,7 +65,7 @@ def read_timestamps(cells: Reading, *, not_future: bool) -> pa.Array:
 
 def read_dates(cells: Reading, *, not_future: bool) -> pa.Array:
     written = _read_iso(cells.text, with_offsets=False) or _read_any(
-        cells, "invalid_date", "is not a date. Write it like 2027-01-31."
+        cells, "invalid_date", "a date", "2027-01-31"
     )
     days = written.clock // DAY
     timed = written.valid & ((days * DAY != written.clock) | (written.clock > LAST_MOMENT))
@@ -118,7 +118,7 @@ def _read_iso(text: pa.Array, *, with_offsets: bool) -> _Written | None:
     target = pa.timestamp("us", "UTC" if has_offset else None)
     try:
         # A cast that fails is slow, as it words an error for every bad value. A sample spares most of them.
-        text.take(np.arange(0, len(text), 64)).cast(target)
+        text.take(from_numpy(np.arange(0, len(text), 64), pa.int32())).cast(target)
         clock = to_numpy(text.cast(target))
     except pa.ArrowInvalid:
         return None
@@ -127,7 +127,7 @@ def _read_iso(text: pa.Array, *, with_offsets: bool) -> _Written | None:
     return _Written(clock, 0, np.full(len(text), not has_offset), valid)
 
 
-def _read_any(cells: Reading, code: str, problem: str) -> _Written:
+def _read_any(cells: Reading, code: str, kind: str, example: str) -> _Written:
     parts = Parts(cells.text)
     form, year = parts.trait("form"), _years(parts)
     first, second = parts.number("day"), parts.number("month") + parts.trait("named_month")
@@ -137,7 +137,13 @@ def _read_any(cells: Reading, code: str, problem: str) -> _Written:
     zone_hour, zone_minute = parts.number("zone_hour"), parts.number("zone_minute")
     valid = day_first_exists | (month_first_exists & (form > Form.CLEAR))
     valid &= time_exists & (zone_hour < 24) & (zone_minute < 60)
-    cells.fail(code, present(cells.text) & ~valid, problem)
+    cells.fail(code, (form != Form.NONE) & ~valid, "names a day or a time that does not exist. Correct it.")
+    unknown = present(cells.text) & (form == Form.NONE)
+    if unknown.any():
+        # A spreadsheet may count its days from 1900 or from 1904, so such a number is not read.
+        serial = unknown & matching(cells.text, r"^[2-6]\d{4}(?:[.,]\d+)?$")
+        cells.fail(code, serial, f"looks like a spreadsheet's day number. Format the column like {example}.")
+        cells.fail(code, unknown & ~serial, f"is not {kind}. Write it like {example}.")
 
     days = day_first
     for open_form in (Form.SLASHED, Form.DOTTED, Form.SHORT):

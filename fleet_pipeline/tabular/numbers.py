@@ -16,6 +16,8 @@ DECIMAL = pa.decimal128(WHOLE_DIGITS + DECIMALS, DECIMALS)
 _SPACERS = " '’\xa0\u2009\u202f"
 # What is sure to be within the limits, and so goes to Arrow as it is.
 _PLAIN = r"^-?(?:\d{1,12}(?:\.\d{1,6})?|\d(?:\.\d{1,6})?[eE]\+?(?:0?\d|1[01]))$"
+# Of those, what needs no evidence from the rest of the file, as three decimals would.
+_EVIDENT = r"^-?\d{1,12}(?:\.(?:\d{1,2}|\d{4,6}))?$"
 _ADVICE = "Have decimal_mark set, or write all numbers with a decimal point and no thousands separator."
 
 
@@ -41,8 +43,10 @@ class _Marks:
 
 def read_numbers(cells: Reading) -> pa.Array:
     text = cells.text
-    as_point, as_comma = _fits(text)
     filled = present(text)
+    if cells.file.conventions.decimal_mark != "," and (matching(text, _EVIDENT) == filled).all():
+        return text.cast(DECIMAL)
+    as_point, as_comma = _fits(text)
     if mark := cells.file.conventions.decimal_mark:
         readable = as_point if mark == "." else as_comma
         problem = f"is not a number with the decimal_mark '{mark}'. Write it like 1234{mark}5, with no unit."

@@ -121,12 +121,16 @@ class Sheet:
 
     def copy_without_empty_lines(self, path: str | os.PathLike[str]) -> None:
         """Writes the file without the lines that hold nothing or only spaces, and otherwise byte for byte."""
-        with Path(path).open("wb") as copy:
+
+        def kept() -> Iterator[bytes]:
             titles = [line for line in self._head.title_lines if line.strip()]
-            copy.write(self._source.as_written(b"".join([self._bom, *titles, *self._head.header_lines])))
+            yield b"".join([self._bom, *titles, *self._head.header_lines])
             for piece in self._pieces():
                 rows = strings(np.concatenate([[0], piece.row_ends]), piece.data)
-                copy.write(self._source.as_written(content(rows.filter(pc.invert(pc.ascii_is_space(rows))))))
+                yield content(rows.filter(pc.invert(pc.ascii_is_space(rows))))
+
+        with Path(path).open("wb") as copy:
+            copy.writelines(self._source.as_written(kept()))
 
     def _body(self) -> Iterator[tuple[bytes, float]]:
         to_skip = len(self._bom) + sum(map(len, self._head.lines))

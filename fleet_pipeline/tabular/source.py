@@ -3,13 +3,13 @@
 import codecs
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fleet_pipeline.tabular.faults import FileFault
 
 MAX_FILE_BYTES = 4 * 1024**3
-ENCODING_SAMPLE_BYTES = 32 * 1024
+SAMPLE_BYTES = 12 * 1024
 SAVE_AS_CSV = "Save it as 'CSV UTF-8' and send that."
 
 _SIGNATURES = [
@@ -20,7 +20,7 @@ _SIGNATURES = [
     (rb"\x1f\x8b", "gzip_file", "compressed with gzip (.gz)"),
     (rb"%PDF-", "binary_file", "a PDF document"),
 ]
-_ENCODING_NAMES = {"utf_8": "UTF-8", "cp1252": "Windows-1252", "utf_16_le": "UTF-16", "utf_16_be": "UTF-16"}
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
 
 def refuse_if_too_large(size: int, max_bytes: int = MAX_FILE_BYTES) -> None:
@@ -47,14 +47,14 @@ class Source:
                 raise FileFault.of(code, f"The file is {kind}, not CSV text. {fix}")
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
-        """Valid UTF-8, with any BOM left in, and the share of the file that has been read so far."""
+        """Valid UTF-8, with a UTF-8 BOM left in, and the share of the file that has been read so far."""
         decoder = None
         position = 0
         with self.path.open("rb") as file:
             while True:
                 raw = file.read(min(size, self.size - position))
                 if decoder is None and not raw.isascii():
-                    self.encoding = self.encoding or self._choose_encoding(position, raw)
+                    self.encoding = self.encoding or self._encoding_from(position + _ascii_prefix(raw))
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 position += len(raw)
                 try:
@@ -65,46 +65,37 @@ class Source:
                     return
                 yield text, position / self.size
 
-    def as_written(self, text: bytes) -> bytes:
+    def as_written(self, texts: Iterable[bytes]) -> Iterator[bytes]:
         """UTF-8 from `chunks`, in the file's own encoding again."""
-        return text.decode().encode(self.encoding) if self.encoding else text
+        encoding = self.encoding
+        if encoding == "utf_16":
+            yield self._start[:2]
+            encoding += "_be" if self._start.startswith(codecs.BOM_UTF16_BE) else "_le"
+        for text in texts:
+            # An encoding that is still unknown may turn up while the texts are read.
+            yield text.decode().encode(encoding or self.encoding or "ascii")
 
     def refuse_if_binary(self) -> None:
         """Explains a file that could not be read, if it is no text at all."""
-        is_utf_16 = (self.encoding or "").startswith("utf_16")
-        if not is_utf_16 and re.search(rb"[\x00-\x08\x0e-\x19]", self._start):
+        if self.encoding != "utf_16" and re.search(rb"[\x00-\x08\x0e-\x19]", self._start):
             raise FileFault.of(
                 "binary_file",
                 f"The file is binary, or UTF-16 without a byte-order mark, not CSV text. {SAVE_AS_CSV}",
             ) from None
 
-    def _choose_encoding(self, position: int, raw: bytes) -> str:
+    def _encoding_from(self, position: int) -> str:
+        """Judged by the first characters outside ASCII, so a later change of encoding is a fault."""
         from charset_normalizer import from_bytes
 
-        position += len(raw) - len(raw.lstrip(bytes(range(128))))
-        sample = self._sample(position)
-        marked = position == 0 and sample.startswith(
-            (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        )
-        candidates = ["utf_8", "utf_16"] if marked else ["utf_8", "cp1252"]
-        # A few words of codes and symbols don't look like language, and the library's scores would
-        # have a UTF-8 `°C` read as `Â°C`. So no score counts, only the order of the candidates.
-        fits = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
-        encoding = min((fit.encoding for fit in fits), key=candidates.index, default=None)
-        if encoding is None:
+        # Pairs of bytes end on a whole character in each of the encodings.
+        [sample] = re.findall(rb"(?s)\A(?:[\x80-\xff].?)+", self._read(position, SAMPLE_BYTES))
+        # Codes and symbols don't look like language, and a score for that would read `°C` as `Â°C`.
+        best = from_bytes(
+            sample, cp_isolation=list(_ENCODINGS), threshold=math.inf, steps=1, chunk_size=1
+        ).best()
+        if best is None:
             raise self._undecodable(position)
-        if encoding == "utf_16":
-            return "utf_16_be" if sample.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
-        return encoding
-
-    def _sample(self, position: int) -> bytes:
-        """Bytes from the first that is not ASCII, ending where no encoding is within a character."""
-        sample = self._read(position, ENCODING_SAMPLE_BYTES)
-        if len(sample) < ENCODING_SAMPLE_BYTES:
-            return sample
-        ends = range(len(sample) - 2, 0, -2)
-        whole = (end for end in ends if all(byte < 0x80 for byte in sample[end - 2 : end]))
-        return sample[: next(whole, None)]
+        return best.encoding
 
     def _read(self, position: int, size: int) -> bytes:
         with self.path.open("rb") as file:
@@ -113,9 +104,13 @@ class Source:
 
     def _undecodable(self, position: int) -> FileFault:
         if self.encoding:
-            problem = f"starts as {_ENCODING_NAMES[self.encoding]} text, but byte {position + 1:,} is not"
+            problem = f"starts as {_ENCODINGS[self.encoding]} text, but byte {position + 1:,} is not"
         else:
             problem = "is not UTF-8, UTF-16 or Windows-1252 text"
         return FileFault.of(
             "unreadable_text", f"The file {problem}: it is damaged or has another encoding. {SAVE_AS_CSV}"
         )
+
+
+def _ascii_prefix(raw: bytes) -> int:
+    return len(raw) - len(raw.lstrip(bytes(range(128))))

@@ -29,11 +29,14 @@ def quoted(values: Any) -> Quoted:
 
 
 def in_quotes(text: pa.Array) -> pa.Array:
-    long = np.diff(layout(text)[0]) > LONGEST_SHOWN
-    if long.any():
-        start = pc.utf8_slice_codeunits(text, 0, LONGEST_SHOWN)
-        text = pc.if_else(pc.equal(start, text), text, joined(start, "…"))
-    return joined("'", visible(text), "'")
+    return joined("'", visible(shortened(text, LONGEST_SHOWN)), "'")
+
+
+def shortened(text: pa.Array, longest: int) -> pa.Array:
+    if np.diff(layout(text)[0]).max(initial=0) <= longest:
+        return text
+    start = pc.utf8_slice_codeunits(text, 0, longest)
+    return pc.if_else(pc.equal(start, text), text, joined(start, "…"))
 
 
 def shown(value: str) -> str:
