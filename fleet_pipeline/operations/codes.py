@@ -1,0 +1,42 @@
+"""Every code that the operational import adds to those of reading a file, with its meaning and its fix."""
+
+CODES: dict[str, str] = {
+    "unknown_file_name": "The name is not `{entity}_{suffix}.csv`. Deliver the file under such a name.",
+    "unknown_reference": (
+        "The code is not registered for the project, or the task is in no plan. Correct it, or ask the "
+        "operator to register it."
+    ),
+    "unknown_reference_ignored": (
+        "A warning: a defect's product group or slot is not registered, and was stored as empty."
+    ),
+    "wrong_order": "An end is before its start, or an upper value below the lower. Correct one of them.",
+    "out_of_range": "The number is below zero, or outside what its column or measurement type allows.",
+    "needs_other_column": "The value means nothing without another column's. Fill in both, or neither.",
+    "wrong_product_group": "The component is registered in another product group. Correct the row.",
+    "wrong_unit": "The unit is not exactly the measurement type's. Convert the value, and give that unit.",
+    "component_overlap": (
+        "The component would be in two places at once. Close the earlier mount, in the same file if you like."
+    ),
+    "slot_overlap": "The slot would hold two components at once. Close the earlier mount, or correct a time.",
+    "not_mounted": (
+        "The component was not on that vehicle, or in that slot, at that time. Correct the row, or deliver "
+        "the missing mount together with the same file."
+    ),
+    "odometer_falls": "A later reading of the vehicle is below an earlier one. Correct whichever is wrong.",
+    "stale_revision": "The task has a higher revision but no newer `last_updated`. Give it a newer one.",
+    "would_erase": "The header leaves out a column in which the stored record has a value. Add the column.",
+    "lost_correction": (
+        "A warning: the row differs from the stored one, but was skipped, as its `last_updated` is the same "
+        "or empty. Send it with a newer one."
+    ),
+    "period_reopened": "A warning: the row's end is empty, which has re-opened a closed period.",
+    "task_retired": "A warning: the plan's new revision leaves the task out, so it is no longer active.",
+    "keeps_crashing": (
+        "The file has crashed every run that read it. The operator removes the cause, which the message "
+        "gives; then deliver the file again."
+    ),
+    "original_altered": (
+        "The pipeline's own copy of the file is missing or has been changed, and was not read. The operator "
+        "finds out why; then deliver the file again."
+    ),
+}
