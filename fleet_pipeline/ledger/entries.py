@@ -23,6 +23,8 @@ class Status(StrEnum):
     REJECTED = "rejected"
     WITHDRAWN = "withdrawn"
     """Replaced, renamed or deleted before it was read."""
+    VALIDATED = "validated"
+    """Read by a lease import that stores nothing, and left where it was."""
 
 
 @dataclass(frozen=True)

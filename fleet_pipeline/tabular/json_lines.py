@@ -17,11 +17,12 @@ def write_json_lines(tables: Iterable[pa.Table], binary_file: IO[bytes]) -> None
     for table in tables:
         parts: list[pa.Array | str] = []
         for name, column in zip(table.column_names, table.columns, strict=True):
-            parts += [f"{', ' if parts else '{'}{json.dumps(name)}: ", _json_values(unchunked(column))]
+            parts += [f"{', ' if parts else '{'}{json.dumps(name)}: ", json_values(unchunked(column))]
         binary_file.write(content(joined(*parts, "}\n")))
 
 
-def _json_values(values: pa.Array) -> pa.Array:
+def json_values(values: pa.Array) -> pa.Array:
+    """Each value as it stands in JSON."""
     if pa.types.is_boolean(values.type):
         return as_text(values).fill_null("null")
     if pa.types.is_timestamp(values.type):

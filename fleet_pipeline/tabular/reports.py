@@ -3,7 +3,6 @@
 import codecs
 import json
 import os
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO
@@ -66,7 +65,7 @@ def write_failing_rows(sheet: Sheet, log: IssueLog, path: str | os.PathLike[str]
         grid, first_row, next_row = None, 1, 1
         # A fault of the whole file ends the reading where it ended for the log.
         with suppress(FileFault, StopIteration):
-            for rows, errors in _errors_by_row(log):
+            for rows, errors in map(messages_by_row, log.tables()):
                 while len(rows):
                     while grid is None or rows[0] >= next_row:
                         grid, first_row = next(grids)
@@ -81,11 +80,11 @@ def write_failing_rows(sheet: Sheet, log: IssueLog, path: str | os.PathLike[str]
                     rows, errors = rows[count:], errors[count:]
 
 
-def _errors_by_row(log: IssueLog) -> Iterator[tuple[Ints, pa.Array]]:
-    for table in log.tables():
-        table = table.slice(table["row"].null_count)
-        rows, starts = np.unique(to_numpy(unchunked(table["row"])), return_index=True)
-        yield rows, _join_runs(unchunked(table["message"]), np.append(starts, table.num_rows), " ")
+def messages_by_row(table: pa.Table) -> tuple[Ints, pa.Array]:
+    """The rows that some issues, sorted by row, are about, and each row's messages as one text."""
+    table = table.slice(table["row"].null_count)
+    rows, starts = np.unique(to_numpy(unchunked(table["row"])), return_index=True)
+    return rows, _join_runs(unchunked(table["message"]), np.append(starts, table.num_rows), " ")
 
 
 def _cells(grid: Grid, chosen: Ints, separator: str) -> tuple[list[pa.Array], pa.Array | str]:
