@@ -30,11 +30,15 @@ def prepare(staging: Staging) -> Procedure:
 
 
 def validate(staging: Staging) -> Procedure:
-    def statements() -> list[sa.Insert]:
+    def statements() -> list[sa.ClauseElement]:
         queries = [rule.find(staging).add_columns(sa.literal(rule.code).label("code")) for rule in rules]
-        return [
+        would_erase, *others = [
             staging.findings.insert().from_select(query.selected_columns.keys(), query) for query in queries
         ]
+        # Such a row's empty cells are not what the sender meant, so no other rule judges them.
+        erasing = staging.outcomes.c.source_row.in_(sa.select(staging.findings.c.source_row))
+        set_aside = staging.outcomes.update().where(ABSENT_COLUMNS != "", erasing)
+        return [would_erase, set_aside.values(outcome=Outcome.FAILED.value), *others]
 
     rules = all_state_rules(staging.entity)
     return Procedure(

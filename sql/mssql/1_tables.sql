@@ -26,6 +26,7 @@ CREATE TABLE cleaning_records (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_cleaning_records PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -65,6 +66,7 @@ CREATE TABLE defects (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_defects PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -105,6 +107,7 @@ CREATE TABLE maintenance_plans (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_maintenance_plans PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -145,6 +148,7 @@ CREATE TABLE maintenance_records (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_maintenance_records PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -185,6 +189,7 @@ CREATE TABLE measurements (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_measurements PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -261,6 +266,7 @@ CREATE TABLE vehicle_configurations (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_vehicle_configurations PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -303,6 +309,7 @@ CREATE TABLE vehicle_out_of_service (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_vehicle_out_of_service PRIMARY KEY (project_id, external_system_id)
 )
 GO
@@ -333,6 +340,7 @@ CREATE TABLE vehicle_readings (
     external_updated_at DATETIME2(6) NULL,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_vehicle_readings PRIMARY KEY (project_id, vehicle_number, reading_date)
 )
 GO

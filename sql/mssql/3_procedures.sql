@@ -202,6 +202,44 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
+    INSERT INTO [#findings_vehicle_configurations] (source_row, other_text, code)
+    SELECT [#staged_vehicle_configurations].source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM [#staged_vehicle_configurations]
+    JOIN vehicle_configurations
+        ON vehicle_configurations.project_id = [#staged_vehicle_configurations].project_id
+            AND vehicle_configurations.external_system_id = [#staged_vehicle_configurations].external_system_id
+    JOIN (
+        SELECT 'mount_odometer_km' AS name
+        UNION ALL
+        SELECT 'dismounted_at' AS name
+        UNION ALL
+        SELECT 'dismount_odometer_km' AS name
+        UNION ALL
+        SELECT 'dismount_reason' AS name
+    ) AS optional
+        ON optional.name = 'mount_odometer_km' AND vehicle_configurations.mount_odometer_km IS NOT NULL
+            OR optional.name = 'dismounted_at' AND vehicle_configurations.dismounted_at IS NOT NULL
+            OR optional.name = 'dismount_odometer_km'
+                AND vehicle_configurations.dismount_odometer_km IS NOT NULL
+            OR optional.name = 'dismount_reason' AND vehicle_configurations.dismount_reason IS NOT NULL
+    WHERE @absent_columns != ''
+        AND @absent_columns LIKE ('%,' + optional.name + ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM [#outcomes_vehicle_configurations]
+                WHERE [#outcomes_vehicle_configurations].source_row = [#staged_vehicle_configurations].source_row
+                    AND [#outcomes_vehicle_configurations].outcome IN (N'changed')
+            )
+        );
+
+    UPDATE [#outcomes_vehicle_configurations]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_vehicle_configurations].source_row IN (
+            SELECT [#findings_vehicle_configurations].source_row FROM [#findings_vehicle_configurations]
+        );
+
     WITH
         bounds AS (
             SELECT
@@ -646,37 +684,6 @@ BEGIN
     ) AS paired
     WHERE paired.clash > 0 AND paired.source_row IS NOT NULL;
 
-    INSERT INTO [#findings_vehicle_configurations] (source_row, other_text, code)
-    SELECT [#staged_vehicle_configurations].source_row, optional.name AS other_text, 'would_erase' AS code
-    FROM [#staged_vehicle_configurations]
-    JOIN vehicle_configurations
-        ON vehicle_configurations.project_id = [#staged_vehicle_configurations].project_id
-            AND vehicle_configurations.external_system_id = [#staged_vehicle_configurations].external_system_id
-    JOIN (
-        SELECT 'mount_odometer_km' AS name
-        UNION ALL
-        SELECT 'dismounted_at' AS name
-        UNION ALL
-        SELECT 'dismount_odometer_km' AS name
-        UNION ALL
-        SELECT 'dismount_reason' AS name
-    ) AS optional
-        ON optional.name = 'mount_odometer_km' AND vehicle_configurations.mount_odometer_km IS NOT NULL
-            OR optional.name = 'dismounted_at' AND vehicle_configurations.dismounted_at IS NOT NULL
-            OR optional.name = 'dismount_odometer_km'
-                AND vehicle_configurations.dismount_odometer_km IS NOT NULL
-            OR optional.name = 'dismount_reason' AND vehicle_configurations.dismount_reason IS NOT NULL
-    WHERE @absent_columns != ''
-        AND @absent_columns LIKE ('%,' + optional.name + ',%')
-        AND (
-            EXISTS (
-                SELECT *
-                FROM [#outcomes_vehicle_configurations]
-                WHERE [#outcomes_vehicle_configurations].source_row = [#staged_vehicle_configurations].source_row
-                    AND [#outcomes_vehicle_configurations].outcome IN (N'changed')
-            )
-        );
-
     INSERT INTO [#findings_vehicle_configurations] (source_row, other_end, code)
     SELECT
         [#staged_vehicle_configurations].source_row,
@@ -775,7 +782,8 @@ BEGIN
         dismount_day=[#staged_vehicle_configurations].dismount_day,
         external_updated_at=[#staged_vehicle_configurations].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_vehicle_configurations].source_row
+        source_row=[#staged_vehicle_configurations].source_row,
+        fingerprint=[#staged_vehicle_configurations].fingerprint
     FROM vehicle_configurations, [#staged_vehicle_configurations]
     WHERE vehicle_configurations.project_id = [#staged_vehicle_configurations].project_id
         AND vehicle_configurations.external_system_id = [#staged_vehicle_configurations].external_system_id
@@ -804,6 +812,7 @@ BEGIN
         dismount_day,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -822,6 +831,7 @@ BEGIN
         [#staged_vehicle_configurations].dismount_day,
         [#staged_vehicle_configurations].external_updated_at,
         [#staged_vehicle_configurations].source_row,
+        [#staged_vehicle_configurations].fingerprint,
         @this_delivery
     FROM [#staged_vehicle_configurations]
     WHERE NOT (
@@ -999,67 +1009,6 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
-    INSERT INTO [#findings_maintenance_plans] (source_row, other_whole, other_start, code)
-    SELECT
-        [#staged_maintenance_plans].source_row,
-        maintenance_plans.plan_revision AS other_whole,
-        maintenance_plans.external_updated_at AS other_start,
-        'stale_revision' AS code
-    FROM [#staged_maintenance_plans]
-    JOIN maintenance_plans
-        ON maintenance_plans.project_id = [#staged_maintenance_plans].project_id
-            AND maintenance_plans.external_system_id = [#staged_maintenance_plans].external_system_id
-    WHERE (
-        EXISTS (
-            SELECT *
-            FROM [#outcomes_maintenance_plans]
-            WHERE [#outcomes_maintenance_plans].source_row = [#staged_maintenance_plans].source_row
-                AND [#outcomes_maintenance_plans].outcome IN (N'stale', N'conflicting')
-        )
-    )
-        AND [#staged_maintenance_plans].plan_revision > maintenance_plans.plan_revision;
-
-    INSERT INTO [#findings_maintenance_plans] (other_key, other_text, other_whole, code)
-    SELECT
-        maintenance_plans.external_system_id AS other_key,
-        maintenance_plans.plan_code AS other_text,
-        plans.revision AS other_whole,
-        'task_retired' AS code
-    FROM (
-        SELECT
-            [#staged_maintenance_plans].project_id,
-            [#staged_maintenance_plans].plan_code,
-            max([#staged_maintenance_plans].plan_revision) AS revision
-        FROM [#staged_maintenance_plans]
-        WHERE NOT (
-            EXISTS (
-                SELECT *
-                FROM [#outcomes_maintenance_plans]
-                WHERE [#outcomes_maintenance_plans].source_row = [#staged_maintenance_plans].source_row
-                    AND [#outcomes_maintenance_plans].outcome IN (
-                        N'failed', N'duplicate', N'stale', N'conflicting'
-                    )
-            )
-        )
-        GROUP BY [#staged_maintenance_plans].project_id, [#staged_maintenance_plans].plan_code
-    ) AS plans
-    JOIN maintenance_plans
-        ON maintenance_plans.project_id = plans.project_id AND maintenance_plans.plan_code = plans.plan_code
-    WHERE maintenance_plans.plan_revision = (
-        SELECT max(tasks.plan_revision) AS max_1
-        FROM maintenance_plans AS tasks
-        WHERE tasks.project_id = plans.project_id AND tasks.plan_code = plans.plan_code
-    )
-        AND maintenance_plans.plan_revision < plans.revision
-        AND NOT (
-            EXISTS (
-                SELECT *
-                FROM [#outcomes_maintenance_plans]
-                WHERE [#outcomes_maintenance_plans].external_system_id = maintenance_plans.external_system_id
-                    AND [#outcomes_maintenance_plans].outcome IN (N'changed', N'confirmed', N'failed')
-            )
-        );
-
     INSERT INTO [#findings_maintenance_plans] (source_row, other_text, code)
     SELECT [#staged_maintenance_plans].source_row, optional.name AS other_text, 'would_erase' AS code
     FROM [#staged_maintenance_plans]
@@ -1086,6 +1035,129 @@ BEGIN
                     AND [#outcomes_maintenance_plans].outcome IN (N'changed')
             )
         );
+
+    UPDATE [#outcomes_maintenance_plans]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_maintenance_plans].source_row IN (
+            SELECT [#findings_maintenance_plans].source_row FROM [#findings_maintenance_plans]
+        );
+
+    INSERT INTO [#findings_maintenance_plans] (source_row, other_whole, other_start, code)
+    SELECT
+        [#staged_maintenance_plans].source_row,
+        maintenance_plans.plan_revision AS other_whole,
+        maintenance_plans.external_updated_at AS other_start,
+        'stale_revision' AS code
+    FROM [#staged_maintenance_plans]
+    JOIN maintenance_plans
+        ON maintenance_plans.project_id = [#staged_maintenance_plans].project_id
+            AND maintenance_plans.external_system_id = [#staged_maintenance_plans].external_system_id
+    WHERE (
+        EXISTS (
+            SELECT *
+            FROM [#outcomes_maintenance_plans]
+            WHERE [#outcomes_maintenance_plans].source_row = [#staged_maintenance_plans].source_row
+                AND [#outcomes_maintenance_plans].outcome IN (N'stale', N'conflicting')
+        )
+    )
+        AND [#staged_maintenance_plans].plan_revision > maintenance_plans.plan_revision;
+
+    INSERT INTO [#findings_maintenance_plans] (other_key, other_text, other_whole, code)
+    SELECT retired.other_key, retired.other_text, retired.other_whole, 'task_retired' AS code
+    FROM (
+        SELECT
+            maintenance_plans.external_system_id AS other_key,
+            maintenance_plans.plan_code AS other_text,
+            plans.revision AS other_whole
+        FROM (
+            SELECT
+                [#staged_maintenance_plans].project_id,
+                [#staged_maintenance_plans].plan_code,
+                max([#staged_maintenance_plans].plan_revision) AS revision
+            FROM [#staged_maintenance_plans]
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM [#outcomes_maintenance_plans]
+                    WHERE [#outcomes_maintenance_plans].source_row = [#staged_maintenance_plans].source_row
+                        AND [#outcomes_maintenance_plans].outcome IN (
+                            N'failed', N'duplicate', N'stale', N'conflicting'
+                        )
+                )
+            )
+            GROUP BY [#staged_maintenance_plans].project_id, [#staged_maintenance_plans].plan_code
+        ) AS plans
+        JOIN maintenance_plans
+            ON maintenance_plans.project_id = plans.project_id
+                AND maintenance_plans.plan_code = plans.plan_code
+        WHERE maintenance_plans.plan_revision < plans.revision
+            AND maintenance_plans.plan_revision = (
+                SELECT max(tasks.plan_revision) AS max_1
+                FROM maintenance_plans AS tasks
+                WHERE tasks.project_id = plans.project_id AND tasks.plan_code = plans.plan_code
+            )
+            AND NOT (
+                EXISTS (
+                    SELECT *
+                    FROM [#outcomes_maintenance_plans]
+                    WHERE [#outcomes_maintenance_plans].external_system_id = maintenance_plans.external_system_id
+                        AND [#outcomes_maintenance_plans].outcome IN (N'changed', N'confirmed', N'failed')
+                )
+            )
+        UNION ALL
+        SELECT
+            [#staged_maintenance_plans].external_system_id AS other_key,
+            [#staged_maintenance_plans].plan_code AS other_text,
+            plans.revision AS other_whole
+        FROM (
+            SELECT
+                [#staged_maintenance_plans].project_id,
+                [#staged_maintenance_plans].plan_code,
+                max([#staged_maintenance_plans].plan_revision) AS revision
+            FROM [#staged_maintenance_plans]
+            WHERE NOT (
+                EXISTS (
+                    SELECT *
+                    FROM [#outcomes_maintenance_plans]
+                    WHERE [#outcomes_maintenance_plans].source_row = [#staged_maintenance_plans].source_row
+                        AND [#outcomes_maintenance_plans].outcome IN (
+                            N'failed', N'duplicate', N'stale', N'conflicting'
+                        )
+                )
+            )
+            GROUP BY [#staged_maintenance_plans].project_id, [#staged_maintenance_plans].plan_code
+        ) AS plans
+        JOIN [#staged_maintenance_plans]
+            ON [#staged_maintenance_plans].project_id = plans.project_id
+                AND [#staged_maintenance_plans].plan_code = plans.plan_code
+        WHERE [#staged_maintenance_plans].plan_revision < plans.revision
+            AND NOT (
+                EXISTS (
+                    SELECT *
+                    FROM [#outcomes_maintenance_plans]
+                    WHERE [#outcomes_maintenance_plans].source_row = [#staged_maintenance_plans].source_row
+                        AND [#outcomes_maintenance_plans].outcome IN (
+                            N'failed', N'duplicate', N'stale', N'conflicting'
+                        )
+                )
+            )
+            AND NOT (
+                EXISTS (
+                    SELECT *
+                    FROM maintenance_plans
+                    WHERE maintenance_plans.project_id = [#staged_maintenance_plans].project_id
+                        AND maintenance_plans.external_system_id = [#staged_maintenance_plans].external_system_id
+                        AND maintenance_plans.project_id = plans.project_id
+                        AND maintenance_plans.plan_code = plans.plan_code
+                        AND maintenance_plans.plan_revision != (
+                            SELECT max(tasks.plan_revision) AS max_1
+                            FROM maintenance_plans AS tasks
+                            WHERE tasks.project_id = plans.project_id AND tasks.plan_code = plans.plan_code
+                        )
+                )
+            )
+    ) AS retired;
 
     INSERT INTO [#findings_maintenance_plans] (source_row, code)
     SELECT [#outcomes_maintenance_plans].source_row, 'lost_correction' AS code
@@ -1150,7 +1222,8 @@ BEGIN
         interval_days=[#staged_maintenance_plans].interval_days,
         external_updated_at=[#staged_maintenance_plans].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_maintenance_plans].source_row
+        source_row=[#staged_maintenance_plans].source_row,
+        fingerprint=[#staged_maintenance_plans].fingerprint
     FROM maintenance_plans, [#staged_maintenance_plans]
     WHERE maintenance_plans.project_id = [#staged_maintenance_plans].project_id
         AND maintenance_plans.external_system_id = [#staged_maintenance_plans].external_system_id
@@ -1174,6 +1247,7 @@ BEGIN
         interval_days,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -1187,6 +1261,7 @@ BEGIN
         [#staged_maintenance_plans].interval_days,
         [#staged_maintenance_plans].external_updated_at,
         [#staged_maintenance_plans].source_row,
+        [#staged_maintenance_plans].fingerprint,
         @this_delivery
     FROM [#staged_maintenance_plans]
     WHERE NOT (
@@ -1372,6 +1447,13 @@ BEGIN
             )
         );
 
+    UPDATE [#outcomes_cleaning_records]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_cleaning_records].source_row IN (
+            SELECT [#findings_cleaning_records].source_row FROM [#findings_cleaning_records]
+        );
+
     INSERT INTO [#findings_cleaning_records] (source_row, code)
     SELECT [#outcomes_cleaning_records].source_row, 'lost_correction' AS code
     FROM [#outcomes_cleaning_records]
@@ -1432,7 +1514,8 @@ BEGIN
         location=[#staged_cleaning_records].location,
         external_updated_at=[#staged_cleaning_records].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_cleaning_records].source_row
+        source_row=[#staged_cleaning_records].source_row,
+        fingerprint=[#staged_cleaning_records].fingerprint
     FROM cleaning_records, [#staged_cleaning_records]
     WHERE cleaning_records.project_id = [#staged_cleaning_records].project_id
         AND cleaning_records.external_system_id = [#staged_cleaning_records].external_system_id
@@ -1455,6 +1538,7 @@ BEGIN
         location,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -1467,6 +1551,7 @@ BEGIN
         [#staged_cleaning_records].location,
         [#staged_cleaning_records].external_updated_at,
         [#staged_cleaning_records].source_row,
+        [#staged_cleaning_records].fingerprint,
         @this_delivery
     FROM [#staged_cleaning_records]
     WHERE NOT (
@@ -1637,44 +1722,6 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
-    INSERT INTO [#findings_defects] (source_row, other_key, code)
-    SELECT
-        [#staged_defects].source_row,
-        (
-            SELECT TOP 1 mounts.vehicle_number
-            FROM vehicle_configurations AS mounts
-            WHERE mounts.project_id = [#staged_defects].project_id
-                AND mounts.component_serial_number = [#staged_defects].component_serial_number
-                AND mounts.mounted_at <= [#staged_defects].reported_at
-                AND (mounts.dismounted_at IS NULL OR mounts.dismounted_at >= [#staged_defects].reported_at)
-            ORDER BY mounts.mounted_at DESC
-        ) AS other_key,
-        'not_mounted' AS code
-    FROM [#staged_defects]
-    WHERE [#staged_defects].vehicle_number IS NOT NULL
-        AND [#staged_defects].component_serial_number IS NOT NULL
-        AND NOT (
-            EXISTS (
-                SELECT *
-                FROM [#outcomes_defects]
-                WHERE [#outcomes_defects].source_row = [#staged_defects].source_row
-                    AND [#outcomes_defects].outcome IN (N'failed', N'duplicate', N'stale', N'conflicting')
-            )
-        )
-        AND NOT (
-            EXISTS (
-                SELECT *
-                FROM vehicle_configurations AS mounts
-                WHERE mounts.project_id = [#staged_defects].project_id
-                    AND mounts.component_serial_number = [#staged_defects].component_serial_number
-                    AND mounts.mounted_at <= [#staged_defects].reported_at
-                    AND (
-                        mounts.dismounted_at IS NULL OR mounts.dismounted_at >= [#staged_defects].reported_at
-                    )
-                    AND mounts.vehicle_number = [#staged_defects].vehicle_number
-            )
-        );
-
     INSERT INTO [#findings_defects] (source_row, other_text, code)
     SELECT [#staged_defects].source_row, optional.name AS other_text, 'would_erase' AS code
     FROM [#staged_defects]
@@ -1723,6 +1770,49 @@ BEGIN
                 FROM [#outcomes_defects]
                 WHERE [#outcomes_defects].source_row = [#staged_defects].source_row
                     AND [#outcomes_defects].outcome IN (N'changed')
+            )
+        );
+
+    UPDATE [#outcomes_defects]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_defects].source_row IN (SELECT [#findings_defects].source_row FROM [#findings_defects]);
+
+    INSERT INTO [#findings_defects] (source_row, other_key, code)
+    SELECT
+        [#staged_defects].source_row,
+        (
+            SELECT TOP 1 mounts.vehicle_number
+            FROM vehicle_configurations AS mounts
+            WHERE mounts.project_id = [#staged_defects].project_id
+                AND mounts.component_serial_number = [#staged_defects].component_serial_number
+                AND mounts.mounted_at <= [#staged_defects].reported_at
+                AND (mounts.dismounted_at IS NULL OR mounts.dismounted_at >= [#staged_defects].reported_at)
+            ORDER BY mounts.mounted_at DESC
+        ) AS other_key,
+        'not_mounted' AS code
+    FROM [#staged_defects]
+    WHERE [#staged_defects].vehicle_number IS NOT NULL
+        AND [#staged_defects].component_serial_number IS NOT NULL
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM [#outcomes_defects]
+                WHERE [#outcomes_defects].source_row = [#staged_defects].source_row
+                    AND [#outcomes_defects].outcome IN (N'failed', N'duplicate', N'stale', N'conflicting')
+            )
+        )
+        AND NOT (
+            EXISTS (
+                SELECT *
+                FROM vehicle_configurations AS mounts
+                WHERE mounts.project_id = [#staged_defects].project_id
+                    AND mounts.component_serial_number = [#staged_defects].component_serial_number
+                    AND mounts.mounted_at <= [#staged_defects].reported_at
+                    AND (
+                        mounts.dismounted_at IS NULL OR mounts.dismounted_at >= [#staged_defects].reported_at
+                    )
+                    AND mounts.vehicle_number = [#staged_defects].vehicle_number
             )
         );
 
@@ -1807,7 +1897,8 @@ BEGIN
         action_code=[#staged_defects].action_code,
         external_updated_at=[#staged_defects].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_defects].source_row
+        source_row=[#staged_defects].source_row,
+        fingerprint=[#staged_defects].fingerprint
     FROM defects, [#staged_defects]
     WHERE defects.project_id = [#staged_defects].project_id
         AND defects.external_system_id = [#staged_defects].external_system_id
@@ -1837,6 +1928,7 @@ BEGIN
         action_code,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -1856,6 +1948,7 @@ BEGIN
         [#staged_defects].action_code,
         [#staged_defects].external_updated_at,
         [#staged_defects].source_row,
+        [#staged_defects].fingerprint,
         @this_delivery
     FROM [#staged_defects]
     WHERE NOT (
@@ -2114,6 +2207,13 @@ BEGIN
             )
         );
 
+    UPDATE [#outcomes_maintenance_records]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_maintenance_records].source_row IN (
+            SELECT [#findings_maintenance_records].source_row FROM [#findings_maintenance_records]
+        );
+
     INSERT INTO [#findings_maintenance_records] (source_row, code)
     SELECT [#outcomes_maintenance_records].source_row, 'lost_correction' AS code
     FROM [#outcomes_maintenance_records]
@@ -2189,7 +2289,8 @@ BEGIN
         description=[#staged_maintenance_records].description,
         external_updated_at=[#staged_maintenance_records].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_maintenance_records].source_row
+        source_row=[#staged_maintenance_records].source_row,
+        fingerprint=[#staged_maintenance_records].fingerprint
     FROM maintenance_records, [#staged_maintenance_records]
     WHERE maintenance_records.project_id = [#staged_maintenance_records].project_id
         AND maintenance_records.external_system_id = [#staged_maintenance_records].external_system_id
@@ -2217,6 +2318,7 @@ BEGIN
         description,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -2234,6 +2336,7 @@ BEGIN
         [#staged_maintenance_records].description,
         [#staged_maintenance_records].external_updated_at,
         [#staged_maintenance_records].source_row,
+        [#staged_maintenance_records].fingerprint,
         @this_delivery
     FROM [#staged_maintenance_records]
     WHERE NOT (
@@ -2405,6 +2508,33 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
+    INSERT INTO [#findings_measurements] (source_row, other_text, code)
+    SELECT [#staged_measurements].source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM [#staged_measurements]
+    JOIN measurements
+        ON measurements.project_id = [#staged_measurements].project_id
+            AND measurements.external_system_id = [#staged_measurements].external_system_id
+    JOIN (SELECT 'product_group_code' AS name UNION ALL SELECT 'slot_position' AS name) AS optional
+        ON optional.name = 'product_group_code' AND measurements.product_group_code IS NOT NULL
+            OR optional.name = 'slot_position' AND measurements.slot_position IS NOT NULL
+    WHERE @absent_columns != ''
+        AND @absent_columns LIKE ('%,' + optional.name + ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM [#outcomes_measurements]
+                WHERE [#outcomes_measurements].source_row = [#staged_measurements].source_row
+                    AND [#outcomes_measurements].outcome IN (N'changed')
+            )
+        );
+
+    UPDATE [#outcomes_measurements]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_measurements].source_row IN (
+            SELECT [#findings_measurements].source_row FROM [#findings_measurements]
+        );
+
     INSERT INTO [#findings_measurements] (source_row, other_key, other_text, code)
     SELECT
         [#staged_measurements].source_row,
@@ -2461,26 +2591,6 @@ BEGIN
                         OR mounts.product_group_code = [#staged_measurements].product_group_code
                             AND mounts.slot_position = [#staged_measurements].slot_position
                     )
-            )
-        );
-
-    INSERT INTO [#findings_measurements] (source_row, other_text, code)
-    SELECT [#staged_measurements].source_row, optional.name AS other_text, 'would_erase' AS code
-    FROM [#staged_measurements]
-    JOIN measurements
-        ON measurements.project_id = [#staged_measurements].project_id
-            AND measurements.external_system_id = [#staged_measurements].external_system_id
-    JOIN (SELECT 'product_group_code' AS name UNION ALL SELECT 'slot_position' AS name) AS optional
-        ON optional.name = 'product_group_code' AND measurements.product_group_code IS NOT NULL
-            OR optional.name = 'slot_position' AND measurements.slot_position IS NOT NULL
-    WHERE @absent_columns != ''
-        AND @absent_columns LIKE ('%,' + optional.name + ',%')
-        AND (
-            EXISTS (
-                SELECT *
-                FROM [#outcomes_measurements]
-                WHERE [#outcomes_measurements].source_row = [#staged_measurements].source_row
-                    AND [#outcomes_measurements].outcome IN (N'changed')
             )
         );
 
@@ -2553,7 +2663,8 @@ BEGIN
         measured_at=[#staged_measurements].measured_at,
         external_updated_at=[#staged_measurements].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_measurements].source_row
+        source_row=[#staged_measurements].source_row,
+        fingerprint=[#staged_measurements].fingerprint
     FROM measurements, [#staged_measurements]
     WHERE measurements.project_id = [#staged_measurements].project_id
         AND measurements.external_system_id = [#staged_measurements].external_system_id
@@ -2579,6 +2690,7 @@ BEGIN
         measured_at,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -2594,6 +2706,7 @@ BEGIN
         [#staged_measurements].measured_at,
         [#staged_measurements].external_updated_at,
         [#staged_measurements].source_row,
+        [#staged_measurements].fingerprint,
         @this_delivery
     FROM [#staged_measurements]
     WHERE NOT (
@@ -2783,6 +2896,13 @@ BEGIN
             )
         );
 
+    UPDATE [#outcomes_vehicle_out_of_service]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_vehicle_out_of_service].source_row IN (
+            SELECT [#findings_vehicle_out_of_service].source_row FROM [#findings_vehicle_out_of_service]
+        );
+
     INSERT INTO [#findings_vehicle_out_of_service] (source_row, other_end, code)
     SELECT
         [#staged_vehicle_out_of_service].source_row,
@@ -2863,7 +2983,8 @@ BEGIN
         reason=[#staged_vehicle_out_of_service].reason,
         external_updated_at=[#staged_vehicle_out_of_service].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_vehicle_out_of_service].source_row
+        source_row=[#staged_vehicle_out_of_service].source_row,
+        fingerprint=[#staged_vehicle_out_of_service].fingerprint
     FROM vehicle_out_of_service, [#staged_vehicle_out_of_service]
     WHERE vehicle_out_of_service.project_id = [#staged_vehicle_out_of_service].project_id
         AND vehicle_out_of_service.external_system_id = [#staged_vehicle_out_of_service].external_system_id
@@ -2886,6 +3007,7 @@ BEGIN
         reason,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -2898,6 +3020,7 @@ BEGIN
         [#staged_vehicle_out_of_service].reason,
         [#staged_vehicle_out_of_service].external_updated_at,
         [#staged_vehicle_out_of_service].source_row,
+        [#staged_vehicle_out_of_service].fingerprint,
         @this_delivery
     FROM [#staged_vehicle_out_of_service]
     WHERE NOT (
@@ -3045,6 +3168,33 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
+    INSERT INTO [#findings_vehicle_readings] (source_row, other_text, code)
+    SELECT [#staged_vehicle_readings].source_row, optional.name AS other_text, 'would_erase' AS code
+    FROM [#staged_vehicle_readings]
+    JOIN vehicle_readings
+        ON vehicle_readings.project_id = [#staged_vehicle_readings].project_id
+            AND vehicle_readings.vehicle_number = [#staged_vehicle_readings].vehicle_number
+            AND vehicle_readings.reading_date = [#staged_vehicle_readings].reading_date
+    JOIN (SELECT 'external_system_id' AS name) AS optional
+        ON optional.name = 'external_system_id' AND vehicle_readings.external_system_id IS NOT NULL
+    WHERE @absent_columns != ''
+        AND @absent_columns LIKE ('%,' + optional.name + ',%')
+        AND (
+            EXISTS (
+                SELECT *
+                FROM [#outcomes_vehicle_readings]
+                WHERE [#outcomes_vehicle_readings].source_row = [#staged_vehicle_readings].source_row
+                    AND [#outcomes_vehicle_readings].outcome IN (N'changed')
+            )
+        );
+
+    UPDATE [#outcomes_vehicle_readings]
+    SET outcome=N'failed'
+    WHERE @absent_columns != ''
+        AND [#outcomes_vehicle_readings].source_row IN (
+            SELECT [#findings_vehicle_readings].source_row FROM [#findings_vehicle_readings]
+        );
+
     WITH
         bounds AS (
             SELECT
@@ -3149,26 +3299,6 @@ BEGIN
         ON CASE WHEN (sides.later = 1) THEN pairs.source_row ELSE pairs.previous_source_row END IS NOT NULL
     WHERE pairs.odometer_km < pairs.previous_odometer_km;
 
-    INSERT INTO [#findings_vehicle_readings] (source_row, other_text, code)
-    SELECT [#staged_vehicle_readings].source_row, optional.name AS other_text, 'would_erase' AS code
-    FROM [#staged_vehicle_readings]
-    JOIN vehicle_readings
-        ON vehicle_readings.project_id = [#staged_vehicle_readings].project_id
-            AND vehicle_readings.vehicle_number = [#staged_vehicle_readings].vehicle_number
-            AND vehicle_readings.reading_date = [#staged_vehicle_readings].reading_date
-    JOIN (SELECT 'external_system_id' AS name) AS optional
-        ON optional.name = 'external_system_id' AND vehicle_readings.external_system_id IS NOT NULL
-    WHERE @absent_columns != ''
-        AND @absent_columns LIKE ('%,' + optional.name + ',%')
-        AND (
-            EXISTS (
-                SELECT *
-                FROM [#outcomes_vehicle_readings]
-                WHERE [#outcomes_vehicle_readings].source_row = [#staged_vehicle_readings].source_row
-                    AND [#outcomes_vehicle_readings].outcome IN (N'changed')
-            )
-        );
-
     INSERT INTO [#findings_vehicle_readings] (source_row, code)
     SELECT [#outcomes_vehicle_readings].source_row, 'lost_correction' AS code
     FROM [#outcomes_vehicle_readings]
@@ -3223,7 +3353,8 @@ BEGIN
         external_system_id=[#staged_vehicle_readings].external_system_id,
         external_updated_at=[#staged_vehicle_readings].external_updated_at,
         delivery_id=@this_delivery,
-        source_row=[#staged_vehicle_readings].source_row
+        source_row=[#staged_vehicle_readings].source_row,
+        fingerprint=[#staged_vehicle_readings].fingerprint
     FROM vehicle_readings, [#staged_vehicle_readings]
     WHERE vehicle_readings.project_id = [#staged_vehicle_readings].project_id
         AND vehicle_readings.vehicle_number = [#staged_vehicle_readings].vehicle_number
@@ -3245,6 +3376,7 @@ BEGIN
         external_system_id,
         external_updated_at,
         source_row,
+        fingerprint,
         delivery_id
     )
     SELECT
@@ -3255,6 +3387,7 @@ BEGIN
         [#staged_vehicle_readings].external_system_id,
         [#staged_vehicle_readings].external_updated_at,
         [#staged_vehicle_readings].source_row,
+        [#staged_vehicle_readings].fingerprint,
         @this_delivery
     FROM [#staged_vehicle_readings]
     WHERE NOT (

@@ -4,6 +4,7 @@
 CREATE TABLE [#staged_vehicle_configurations] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -49,6 +50,7 @@ GO
 CREATE TABLE [#staged_maintenance_plans] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     plan_code NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -89,6 +91,7 @@ GO
 CREATE TABLE [#staged_cleaning_records] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -125,6 +128,7 @@ GO
 CREATE TABLE [#staged_defects] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -168,6 +172,7 @@ GO
 CREATE TABLE [#staged_maintenance_records] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -209,6 +214,7 @@ GO
 CREATE TABLE [#staged_measurements] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -248,6 +254,7 @@ GO
 CREATE TABLE [#staged_vehicle_out_of_service] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
@@ -284,6 +291,7 @@ GO
 CREATE TABLE [#staged_vehicle_readings] (
     source_row INTEGER NOT NULL,
     failed BIT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     vehicle_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NULL,
     reading_date DATE NULL,

@@ -24,6 +24,7 @@ CREATE TABLE cleaning_records (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_cleaning_records PRIMARY KEY (project_id, external_system_id)
 );
 
@@ -60,6 +61,7 @@ CREATE TABLE defects (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_defects PRIMARY KEY (project_id, external_system_id)
 );
 
@@ -97,6 +99,7 @@ CREATE TABLE maintenance_plans (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_maintenance_plans PRIMARY KEY (project_id, external_system_id)
 );
 CREATE INDEX ix_maintenance_plans_plan_code ON maintenance_plans (project_id, plan_code, plan_revision);
@@ -133,6 +136,7 @@ CREATE TABLE maintenance_records (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_maintenance_records PRIMARY KEY (project_id, external_system_id)
 );
 
@@ -170,6 +174,7 @@ CREATE TABLE measurements (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_measurements PRIMARY KEY (project_id, external_system_id)
 );
 
@@ -240,6 +245,7 @@ CREATE TABLE vehicle_configurations (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_vehicle_configurations PRIMARY KEY (project_id, external_system_id)
 );
 CREATE INDEX ix_vehicle_configurations_component_serial_number ON vehicle_configurations (project_id, component_serial_number, mounted_at);
@@ -277,6 +283,7 @@ CREATE TABLE vehicle_out_of_service (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_vehicle_out_of_service PRIMARY KEY (project_id, external_system_id)
 );
 
@@ -304,6 +311,7 @@ CREATE TABLE vehicle_readings (
     external_updated_at TIMESTAMP WITHOUT TIME ZONE,
     delivery_id INTEGER NOT NULL,
     source_row INTEGER NOT NULL,
+    fingerprint BIGINT NOT NULL,
     CONSTRAINT pk_vehicle_readings PRIMARY KEY (project_id, vehicle_number, reading_date)
 );
 

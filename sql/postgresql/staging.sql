@@ -4,6 +4,7 @@
 CREATE TEMPORARY TABLE staged_vehicle_configurations (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     vehicle_number TEXT COLLATE "C",
@@ -44,6 +45,7 @@ CREATE TEMPORARY TABLE findings_vehicle_configurations (
 CREATE TEMPORARY TABLE staged_maintenance_plans (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     plan_code TEXT COLLATE "C",
@@ -79,6 +81,7 @@ CREATE TEMPORARY TABLE findings_maintenance_plans (
 CREATE TEMPORARY TABLE staged_cleaning_records (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     vehicle_number TEXT COLLATE "C",
@@ -111,6 +114,7 @@ CREATE TEMPORARY TABLE findings_cleaning_records (
 CREATE TEMPORARY TABLE staged_defects (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     vehicle_number TEXT COLLATE "C",
@@ -150,6 +154,7 @@ CREATE TEMPORARY TABLE findings_defects (
 CREATE TEMPORARY TABLE staged_maintenance_records (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     vehicle_number TEXT COLLATE "C",
@@ -187,6 +192,7 @@ CREATE TEMPORARY TABLE findings_maintenance_records (
 CREATE TEMPORARY TABLE staged_measurements (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     vehicle_number TEXT COLLATE "C",
@@ -222,6 +228,7 @@ CREATE TEMPORARY TABLE findings_measurements (
 CREATE TEMPORARY TABLE staged_vehicle_out_of_service (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C",
     vehicle_number TEXT COLLATE "C",
@@ -254,6 +261,7 @@ CREATE TEMPORARY TABLE findings_vehicle_out_of_service (
 CREATE TEMPORARY TABLE staged_vehicle_readings (
     source_row INTEGER,
     failed BOOLEAN NOT NULL,
+    fingerprint BIGINT NOT NULL,
     project_id INTEGER NOT NULL,
     vehicle_number TEXT COLLATE "C",
     reading_date DATE,

@@ -159,18 +159,19 @@ class WasMounted(StateRule):
                 " was not on ",
                 quoted(found["vehicle_number"]),
             ),
-            *(
-                pc.if_else(claimed_slot, " in slot ", ""),
-                pc.if_else(claimed_slot, found["slot_position"], None),
-            ),
+            _if_given(" in slot ", pc.if_else(claimed_slot, found["slot_position"], None)),
             *(
                 " at ",
                 found[self.moment],
                 found.either("other_key", "; it was on ", "; it was on no vehicle"),
             ),
-            *(found["other_key"], found.either("other_text", " in slot ", ""), found["other_text"]),
+            *(_if_given("", found["other_key"]), _if_given(" in slot ", found["other_text"])),
             ". Correct the row, or deliver the missing mount.",
         )
+
+
+def _if_given(words: str, codes: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(f"{words}'", codes, "'", "")
 
 
 def _slot(found: Findings) -> tuple[Any, ...]:

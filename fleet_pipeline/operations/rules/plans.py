@@ -63,18 +63,26 @@ class RetiredTasks(StateRule):
             return sa.and_(tasks.c.project_id == plans.c.project_id, tasks.c.plan_code == plans.c.plan_code)
 
         tasks = stored.alias("tasks")
-        active = sa.select(sa.func.max(tasks.c.plan_revision)).where(of_plan(tasks)).scalar_subquery()
-        return (
-            sa.select(
-                stored.c.external_system_id.label("other_key"),
-                stored.c.plan_code.label("other_text"),
-                plans.c.revision.label("other_whole"),
+        highest = sa.select(sa.func.max(tasks.c.plan_revision)).where(of_plan(tasks)).correlate(plans)
+        was_active = stored.c.plan_revision == highest.scalar_subquery()
+        was_retired = sa.exists().where(staging.same_key, of_plan(stored), ~was_active).correlate(rows, plans)
+
+        def left_behind(source: sa.FromClause, *conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
+            return (
+                sa.select(
+                    source.c.external_system_id.label("other_key"),
+                    source.c.plan_code.label("other_text"),
+                    plans.c.revision.label("other_whole"),
+                )
+                .select_from(Probe(plans, source, of_plan(source)))
+                .where(source.c.plan_revision < plans.c.revision, *conditions)
             )
-            .select_from(Probe(plans, stored, of_plan(stored)))
-            .where(
-                stored.c.plan_revision == active, stored.c.plan_revision < plans.c.revision, staging.survives
-            )
+
+        retired = sa.union_all(
+            left_behind(stored, was_active, staging.survives),
+            left_behind(rows, staging.applies, ~was_retired),
         )
+        return sa.select(retired.subquery("retired"))
 
     def explain(self, found: Findings) -> pa.Table:
         return Findings(found.code, found.table, keys=found["other_key"]).issues(

@@ -97,7 +97,7 @@ class OnlyWith(RowRule):
             *(
                 f"{column} ",
                 quoted(rows.block.text[column]),
-                f" is given without {needed}. Fill in both or neither.",
+                f" is given without {needed}. Fill that in, or leave {column} empty.",
             ),
         )
 

@@ -88,4 +88,4 @@ class Reopened(StateRule):
 
 def all_state_rules(entity: Entity) -> list[StateRule]:
     reopened = [Reopened(column.name) for column in entity.columns if isinstance(column, PeriodEnd)]
-    return [*entity.state_rules, WouldErase(), *reopened, LostCorrection()]
+    return [WouldErase(), *entity.state_rules, *reopened, LostCorrection()]
