@@ -16,6 +16,7 @@ from fleet_pipeline.errors import FleetError, Outage, SetupError
 
 # SQLite has one writer at a time, so a load waits for other projects' loads.
 WRITER_WAIT_SECONDS = 600
+ROWS_AT_ONCE = 8192
 CACHE_KIB = 128 * 1024
 OUTAGES = ("BUSY", "LOCKED", "FULL", "IOERR", "NOMEM", "PROTOCOL")
 SETUP_FAULTS = ("CANTOPEN", "READONLY", "NOTADB", "CORRUPT", "PERM")
@@ -80,6 +81,18 @@ class SQLite(Dialect):
         cursor = connection.connection.cursor()
         for columns in blocks:
             cursor.executemany(self.insert_statement(table), zip(*columns, strict=True))  # type: ignore[arg-type]
+
+    def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
+        schema = self.result_schema(query)
+        # Told the stored types, Arrow takes the driver's tuples apart itself, in half the time.
+        as_number = (pa.types.is_integer, pa.types.is_boolean)
+        stored = pa.struct(
+            (field.name, pa.int64() if any(test(field.type) for test in as_number) else pa.string())
+            for field in schema
+        )
+        with connection.execute(query) as result:
+            while rows := result.cursor.fetchmany(ROWS_AT_ONCE):
+                yield pa.table(pa.array(rows, stored).flatten(), names=schema.names).cast(schema)
 
     def define_procedure(self, procedure: Procedure) -> list[str]:
         return []
