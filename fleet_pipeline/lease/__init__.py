@@ -1,0 +1,1 @@
+"""The lease import: a company's whole-fleet snapshot becomes one stock document per vehicle."""

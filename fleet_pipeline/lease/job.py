@@ -1,0 +1,110 @@
+"""One import in the hands of a stage: its files, its results, and the ways in which a stage ends."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fleet_pipeline.database import now
+from fleet_pipeline.installation import Installation
+from fleet_pipeline.lease.companies import Company
+from fleet_pipeline.lease.imports import Import, Outcome, Stage, save_import
+from fleet_pipeline.lease.results import Results
+from fleet_pipeline.lease.stock import Stock
+from fleet_pipeline.ledger import Custody, Delivery, Status, deliveries, stored_name, stored_stem
+
+Progress = Callable[[str, float | None], None]
+
+
+class Fatal(Exception):
+    """The import can't go on. Its text is for the sender."""
+
+
+class Job:
+    """Whoever makes one holds the company's lock."""
+
+    def __init__(
+        self,
+        installation: Installation,
+        custody: Custody,
+        company: Company,
+        record: Import,
+        progress: Progress,
+    ) -> None:
+        self.installation = installation
+        self.custody = custody
+        self.session = custody.ledger.session
+        self.company = company
+        self.record = record
+        self.request = record.request
+        self.progress = progress
+        self.results = Results(custody, record.name)
+        self.stock = Stock(self.session, company.lease_id)
+
+    def files(self) -> dict[str, Delivery]:
+        """By kind: the fleet file, then any benefits file."""
+        found = self.custody.ledger.find(deliveries.c.batch_id == self.record.batch.id)
+        return {delivery.kind or "": delivery for delivery in found}
+
+    def save(self, **changes: Any) -> None:
+        self.record = save_import(self.session, self.record, **changes)
+
+    def complete(self, counts: Mapping[str, int], **changes: Any) -> None:
+        """End the stage. Within a transaction, it ends if and only if that commits."""
+        stage = self._stage
+        later = (
+            list(Stage)[stage.number :] if self.request.persist or stage is Stage.REPORT else [Stage.REPORT]
+        )
+        self.save(
+            counts={**self.record.counts, stage: dict(counts)}, next_stage=next(iter(later), None), **changes
+        )
+
+    def block(self, message: str, counts: Mapping[str, int]) -> None:
+        """Stop at the guard, with only the report left to do."""
+        stage = self._stage
+        all_counts = {**self.record.counts, stage: dict(counts)}
+        self.save(
+            status=Outcome.BLOCKED,
+            stopped_in=stage,
+            message=message,
+            counts=all_counts,
+            next_stage=Stage.REPORT,
+        )
+
+    def fail(self, message: str) -> None:
+        with self.session.transaction():
+            self.decide_files(Status.REJECTED, message)
+            self.save(status=Outcome.FAILED, stopped_in=self._stage, message=message, next_stage=Stage.REPORT)
+
+    def decide_files(self, status: Status, headline: str) -> None:
+        """Note in the ledger where the files belong. One that has been archived stays so."""
+        for delivery in self.files().values():
+            if delivery.status in (Status.LOADED, Status.WITHDRAWN):
+                continue
+            changes: dict[str, Any] = {"status": Status.VALIDATED, "outcome": {"headline": headline}}
+            if self.request.persist:
+                location = stored_name("archive" if status is Status.LOADED else "error", delivery)
+                changes |= {"status": status, "location": location, "unfiled": True}
+                if delivery.location not in (None, location):
+                    changes["outcome"]["in_error"] = [delivery.location]
+            self.custody.ledger.update(delivery, due_in_drop=None, decided_at=now(), **changes)
+
+    def output_name(self, ending: str, of: Delivery | None = None) -> str:
+        """Beside the file that it is about, and new for each run, as nothing there is overwritten."""
+        of = of or next(iter(self.files().values()), None)
+        stem = stored_stem(of) if of else self.record.name
+        folder = "error" if self.record.status is Outcome.FAILED else "archive"
+        run = f".{self.record.run_number}" if self.record.run_number > 1 else ""
+        return f"{folder if self.request.persist else 'validations'}/{stem}{run}_{ending}"
+
+    @contextmanager
+    def output(self, name: str) -> Iterator[Path]:
+        """A path to write to. It is kept among the originals until the report shows it."""
+        with self.custody.storage.scratch() as folder:
+            yield folder / "output"
+            self.custody.keep(name, folder / "output")
+
+    @property
+    def _stage(self) -> Stage:
+        assert self.record.next_stage
+        return self.record.next_stage

@@ -1,0 +1,168 @@
+"""Gives each row of a fleet or benefits file its verdict: valid, invalid or skipped."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fleet_pipeline.lease.fields import KEY_LIMIT, Mark, as_mark
+from fleet_pipeline.lease.layouts import FileLayout
+from fleet_pipeline.lease.sub_customers import ACCOUNT, SubCustomers
+from fleet_pipeline.tabular import Block, issues, quoted
+from fleet_pipeline.tabular.buffers import Flags, flags, from_numpy, mask, present
+from fleet_pipeline.tabular.cells import trimmed
+from fleet_pipeline.tabular.faults import by_row, gathered
+from fleet_pipeline.tabular.reports import messages_by_row
+
+SUCCESS, FAILED, SKIPPED = "SUCCESS", "FAILED", "SKIPPED"
+Values = dict[str, pa.Array]
+
+
+@dataclass(frozen=True)
+class Judged:
+    rows: pa.Table
+    errors: pa.Table
+    warnings: pa.Table
+
+
+class RowJudge(ABC):
+    """Safe to call from several threads."""
+
+    key: str
+    """The field by which people know a row."""
+    logged: tuple[str, ...]
+    """The fields that the log shows."""
+    added: tuple[str, ...] = ()
+
+    def __init__(self, layout: FileLayout) -> None:
+        self.layout = layout
+        self.fields = [name for name in layout.fields if name != "deleted"] + list(self.added)
+        self.schema = pa.schema(
+            [
+                ("row", pa.int32()),
+                *((name, pa.string()) for name in ("result", "messages", *self.fields)),
+                *((f"{name}_as_sent", pa.string()) for name in self.logged),
+                # Those of a row with too few or too many, any of which may be its VRM or policy number.
+                ("cells", pa.list_(pa.string())),
+            ]
+        )
+
+    def __call__(self, block: Block) -> Judged:
+        values = {
+            name: pa.nulls(len(block), column.arrow_type) for name, column in self.layout.fields.items()
+        }
+        values |= {name: pa.repeat(value, len(block)) for name, value in self.layout.constants.items()}
+        values |= block.values
+        as_sent = {name: self._as_sent(block, name, values[name]) for name in self.logged}
+
+        errors = by_row(gathered([block.issues, *self.errors(block, values)]))
+        reasons = _per_row(block, errors)
+        failed = present(reasons)
+        skipped = np.zeros(len(block), bool)
+        for skip in self.layout.skips:
+            applies = skip.applies(values[skip.field]) & ~failed & ~skipped
+            reasons = pc.if_else(mask(applies), skip.reason, reasons)
+            skipped |= applies
+        warnings = self.enrich(block, values, ~failed & ~skipped)
+
+        columns = {
+            "row": block.rows,
+            "result": pa.array([SUCCESS, FAILED, SKIPPED]).take(from_numpy(failed + 2 * skipped, pa.int32())),
+            "messages": pc.coalesce(reasons, _per_row(block, warnings)),
+            **{name: _as_stored(values[name]) for name in self.fields},
+            **{f"{name}_as_sent": text for name, text in as_sent.items()},
+            "cells": _ragged_cells(block),
+        }
+        errors, warnings = (_keyed(block, each, as_sent[self.key]) for each in (errors, warnings))
+        return Judged(pa.table(columns, self.schema), errors, warnings)
+
+    def errors(self, block: Block, values: Values) -> Iterator[pa.Table]:
+        """Beyond those of single cells."""
+        yield from ()
+
+    @abstractmethod
+    def enrich(self, block: Block, values: Values, valid: Flags) -> pa.Table:
+        """Put the `added` fields among the values. Returns the warnings."""
+
+    def _as_sent(self, block: Block, name: str, passed: pa.Array) -> pa.Array:
+        """Normalised, whether or not it passed."""
+        text = block.text.get(name, passed)
+        if text.null_count == passed.null_count:
+            return passed
+        text = as_mark(text) if isinstance(self.layout.fields[name], Mark) else text
+        return pc.utf8_slice_codeunits(text, 0, KEY_LIMIT + 1)
+
+
+class FleetJudge(RowJudge):
+    key, logged, added = "vrm", ("vrm", "vin"), ("lease_id", "sub_customer_id")
+
+    def __init__(self, layout: FileLayout, lease_id: str, customers: SubCustomers) -> None:
+        super().__init__(layout)
+        self._lease_id, self._customers = lease_id, customers
+
+    def errors(self, block: Block, values: Values) -> Iterator[pa.Table]:
+        start, end = values["start_date"], values["end_date"]
+        message = (
+            f"{self.layout.label('end_date')} ",
+            end,
+            f" is before {self.layout.label('start_date')} ",
+            start,
+        )
+        yield issues(
+            "ends_before_start", *message, ".", where=pc.less(end, start), row=block.rows, column="end_date"
+        )
+
+    def enrich(self, block: Block, values: Values, valid: Flags) -> pa.Table:
+        accounts = values[ACCOUNT]
+        values["lease_id"] = pa.repeat(self._lease_id, len(block))
+        values["sub_customer_id"] = self._customers.ids_of(accounts)
+        unknown = valid & present(accounts) & ~present(values["sub_customer_id"])
+        message = (f"{self.layout.label(ACCOUNT)} ", quoted(accounts), " is not a registered sub-customer.")
+        return issues("unknown_customer", *message, where=mask(unknown), row=block.rows, column=ACCOUNT)
+
+
+class BenefitJudge(RowJudge):
+    key, logged = "policy_number", ("policy_number", "benefit_code")
+
+    def __init__(self, layout: FileLayout, policy_numbers: pa.Array) -> None:
+        super().__init__(layout)
+        self._policy_numbers = policy_numbers
+
+    def enrich(self, block: Block, values: Values, valid: Flags) -> pa.Table:
+        numbers = values["policy_number"]
+        unknown = valid & ~flags(pc.is_in(numbers, self._policy_numbers))
+        message = (
+            "No row of the fleet file has policy ",
+            quoted(numbers),
+            ", so the benefit was not stored.",
+        )
+        return issues("unknown_policy", *message, where=mask(unknown), row=block.rows, column="policy_number")
+
+
+def _as_stored(values: pa.Array) -> pa.Array:
+    """Dates as ISO 8601, and amounts with two decimals, or more if they need them."""
+    text = values.cast(pa.string())
+    if pa.types.is_decimal(values.type):
+        return pc.replace_substring_regex(text, r"(\.\d\d\d*?)0*$", r"\1")
+    return text
+
+
+def _per_row(block: Block, found: pa.Table) -> pa.Array:
+    if found.num_rows == 0:
+        return pa.nulls(len(block), pa.string())
+    rows, messages = messages_by_row(found)
+    return messages.take(pc.index_in(block.rows, from_numpy(rows, pa.int32())))
+
+
+def _keyed(block: Block, found: pa.Table, keys: pa.Array) -> pa.Table:
+    place = found.column_names.index("key")
+    return found.set_column(place, found.field(place), keys.take(pc.index_in(found["row"], block.rows)))
+
+
+def _ragged_cells(block: Block) -> pa.Array:
+    lists = pa.array(list(block.ragged.values()), pa.list_(pa.string()))
+    lists = pa.ListArray.from_arrays(lists.offsets, trimmed(lists.values))
+    return lists.take(pc.index_in(block.rows, pa.array(list(block.ragged), pa.int32())))

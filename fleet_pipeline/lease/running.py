@@ -1,0 +1,161 @@
+"""Takes imports through their stages. Dagster's assets and the command line both run through here.
+
+A run first finishes the company's earlier imports, so they apply in order, whichever run starts first and
+however an earlier one ended.
+"""
+
+from dataclasses import replace
+from importlib import import_module
+
+from fleet_pipeline.errors import FleetError, SetupError, retrying
+from fleet_pipeline.installation import Installation
+from fleet_pipeline.lease.companies import container_of, find_company
+from fleet_pipeline.lease.imports import (
+    Import,
+    Options,
+    Outcome,
+    Stage,
+    find_import,
+    find_imports,
+    save_import,
+)
+from fleet_pipeline.lease.job import Fatal, Job, Progress
+from fleet_pipeline.lease.publishing import publish
+from fleet_pipeline.lease.results import ResultMissing
+from fleet_pipeline.lease.tables import imports
+from fleet_pipeline.ledger import Custody, GivenUp, OriginalAltered, Status, batches, deliveries
+
+
+class NotRepeated(FleetError):
+    """Its text says why the import can't run again."""
+
+
+def no_progress(label: str, share: float | None) -> None:
+    pass
+
+
+def run_import(
+    installation: Installation,
+    lease_id: str,
+    name: str,
+    through: Stage = Stage.REPORT,
+    progress: Progress = no_progress,
+) -> Import:
+    """Run what is left of an import up to a stage. One that stops early is reported at once."""
+
+    def attempt() -> Import:
+        with installation.custody(container_of(lease_id)) as custody:
+            session = custody.ledger.session
+            record = find_import(session, lease_id, name)
+            earlier = imports.c.lease_id == lease_id, imports.c.batch_id < record.batch.id
+            for unfinished in find_imports(session, *earlier, imports.c.next_stage.is_not(None)):
+                _advance(installation, custody, unfinished, Stage.REPORT, progress)
+            _advance(installation, custody, record, through, progress)
+            return find_import(session, lease_id, name)
+
+    return retrying(attempt)
+
+
+def replay_import(installation: Installation, lease_id: str, name: str, options: Options) -> None:
+    """Have a finished import run again from its stored files, or raise `NotRepeated`."""
+    chosen = {"confirm_termination": False} | options.chosen()
+    with installation.custody(container_of(lease_id)) as custody:
+        record = find_import(custody.ledger.session, lease_id, name)
+        if record.next_stage is not None:
+            return
+        files = custody.ledger.find(deliveries.c.batch_id == record.batch.id)
+        if not files or any(each.status is Status.WITHDRAWN or not each.sha256 for each in files):
+            raise NotRepeated(f"Import {name} can't run again, as its files were never taken in.")
+        afresh = replace(
+            record, request=replace(record.request, **chosen), counts={}, findings={}, outputs={}
+        )
+        _reopen(custody, afresh, Stage.VALIDATE)
+
+
+def confirm_import(installation: Installation, lease_id: str, name: str | None = None) -> Import:
+    """Let the import that the guard stopped go on, or raise `NotRepeated`. By default the latest such."""
+    with installation.custody(container_of(lease_id)) as custody:
+        session = custody.ledger.session
+        find_company(session, lease_id)
+        blocked = imports.c.lease_id == lease_id, imports.c.status == Outcome.BLOCKED
+        named = [batches.c.name == name] if name else []
+        for record in find_imports(session, *blocked, *named, newest=1):
+            assert record.stopped_in
+            counts = {
+                stage: each
+                for stage, each in record.counts.items()
+                if Stage(stage).number < record.stopped_in.number
+            }
+            confirmed = replace(
+                record, request=replace(record.request, confirm_termination=True), counts=counts
+            )
+            return _reopen(custody, confirmed, record.stopped_in)
+    raise NotRepeated(
+        f"The guard has not stopped {f'import {name}' if name else f'any import of {lease_id}'}."
+    )
+
+
+def publish_stock(installation: Installation, lease_id: str, progress: Progress = no_progress) -> int:
+    with installation.custody(container_of(lease_id)) as custody:
+        company = find_company(custody.ledger.session, lease_id)
+        if not company.firestore_collection:
+            raise SetupError(
+                f"{lease_id} has no collection. Name one with `lease set --firestore-collection`."
+            )
+        return publish(custody.ledger.session, company, progress)
+
+
+def _reopen(custody: Custody, record: Import, stage: Stage) -> Import:
+    session = custody.ledger.session
+    later = custody.ledger.latest(
+        deliveries.c.batch_id > record.batch.id, deliveries.c.status == Status.LOADED
+    )
+    if later and record.request.persist:
+        [newer] = find_imports(session, imports.c.batch_id == later.batch_id)
+        raise NotRepeated(
+            f"Import {record.name} changes no stock, as it is older than {newer.name} "
+            f"({newer.request.fleet_file}), whose snapshot it would undo."
+        )
+    return save_import(
+        session,
+        record,
+        status=Outcome.PENDING,
+        next_stage=stage,
+        stopped_in=None,
+        message=None,
+        run_number=record.run_number + 1,
+    )
+
+
+def _advance(
+    installation: Installation, custody: Custody, record: Import, through: Stage, progress: Progress
+) -> None:
+    job = Job(installation, custody, find_company(custody.ledger.session, record.lease_id), record, progress)
+    _file_originals(custody)
+    while (stage := job.record.next_stage) and (stage.number <= through.number or job.record.stopped_in):
+        progress(f"Stage {stage.number} of {len(Stage)}: {stage}", None)
+        token = f"{record.name}-{stage}"
+        try:
+            with installation.crashes.attempt(token):
+                _run_stage(job, stage)
+        except GivenUp as cause:
+            job.fail(f"{cause} That was in stage {stage.number}, {stage}.")
+            installation.crashes.forget(token)
+        _file_originals(custody)
+
+
+def _run_stage(job: Job, stage: Stage) -> None:
+    try:
+        import_module(f"{__package__}.stages.{stage}").run(job)
+    except (Fatal, OriginalAltered, ResultMissing) as cause:
+        job.fail(str(cause))
+
+
+def _file_originals(custody: Custody) -> None:
+    """Move decided files off the root, including any whose move a crash cut short."""
+    for delivery in custody.ledger.unfiled():
+        for name in delivery.outcome.get("in_error", ()):
+            custody.container.delete(name)
+        custody.file(
+            delivery, metadata={"status": delivery.status.value, "verdict": delivery.outcome["headline"]}
+        )

@@ -1,0 +1,172 @@
+"""Stage 1: normalise, validate and enrich every row, write the row logs, and archive the originals."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from fleet_pipeline.lease.imports import ROW_COUNTS, Outcome
+from fleet_pipeline.lease.intake import BENEFITS, FLEET
+from fleet_pipeline.lease.job import Fatal, Job
+from fleet_pipeline.lease.keys import having, rows_where
+from fleet_pipeline.lease.layouts import read_layout
+from fleet_pipeline.lease.rows import FAILED, SKIPPED, SUCCESS, BenefitJudge, FleetJudge, RowJudge
+from fleet_pipeline.lease.sub_customers import SubCustomers
+from fleet_pipeline.ledger import Delivery, Status
+from fleet_pipeline.tabular import FileFault, IssueLog, Sheet, write_csv, write_failing_rows
+from fleet_pipeline.tabular.buffers import unchunked
+
+# The later stages hold a whole snapshot in memory.
+MAX_ROWS = {FLEET: 2_000_000, BENEFITS: 5_000_000}
+MAX_FILE_BYTES = 512 * 1024**2
+RESULT_NAMES = {FLEET: "fleet_rows", BENEFITS: "benefit_rows"}
+FIRST_ISSUES = 10
+
+
+@dataclass
+class _Found:
+    counts: dict[str, int] = field(default_factory=dict)
+    findings: dict[str, list[str]] = field(default_factory=dict)
+    outputs: dict[str, str] = field(default_factory=dict)
+
+
+def run(job: Job) -> None:
+    files = _secured(job)
+    if files is None:
+        return
+    schema = job.request.schema or job.company.schema
+    layout = read_layout(schema)
+    if BENEFITS in files and layout.benefits is None:
+        raise Fatal(f"{files[BENEFITS].name}: the schema {schema.name} describes no benefits file.")
+
+    found = _Found()
+    customers = SubCustomers(job.session, job.company.lease_id)
+    _FileCheck(job, files[FLEET], FleetJudge(layout.fleet, job.company.lease_id, customers), found).run()
+    if BENEFITS in files and layout.benefits:
+        _FileCheck(job, files[BENEFITS], BenefitJudge(layout.benefits, _policy_numbers(job)), found).run()
+
+    with job.session.transaction():
+        job.decide_files(
+            Status.LOADED, ", ".join(f"{found.counts[name]:,} {name}" for name in ROW_COUNTS[:3])
+        )
+        job.complete(found.counts, findings=found.findings, outputs=found.outputs, has_results=True)
+
+
+def _secured(job: Job) -> dict[str, Delivery] | None:
+    """The files, once they are out of the sender's reach. None if the import is withdrawn."""
+    limit = job.installation.settings.max_file_bytes
+    files = {
+        kind: job.custody.secure(each) if each.size <= limit and each.status is Status.PENDING else each
+        for kind, each in job.files().items()
+    }
+    if gone := [each.name for each in files.values() if each.status is Status.WITHDRAWN]:
+        message = f"{' and '.join(gone)} changed or went away before being read."
+        with job.session.transaction():
+            # What is left at the root counts as new again, and so can pair with its partner's replacement.
+            for each in files.values():
+                job.custody.ledger.update(each, status=Status.WITHDRAWN, due_in_drop=None, root_version=None)
+            if job.request.origin == "request":
+                job.fail(message)
+            else:
+                job.save(
+                    status=Outcome.WITHDRAWN,
+                    stopped_in=job.record.next_stage,
+                    message=message,
+                    next_stage=None,
+                )
+        return None
+    limit = min(limit, MAX_FILE_BYTES)
+    for each in files.values():
+        if each.size > limit:
+            raise Fatal(f"{each.name}: The file has {each.size:,} bytes, and the size limit is {limit:,}.")
+    return files
+
+
+def _policy_numbers(job: Job) -> pa.Array:
+    rows = job.results.read(RESULT_NAMES[FLEET], ["policy_number", "cells"])
+    return pa.concat_arrays([unchunked(rows["policy_number"]), unchunked(rows["cells"]).flatten()]).unique()
+
+
+class _FileCheck:
+    def __init__(self, job: Job, delivery: Delivery, judge: RowJudge, found: _Found) -> None:
+        self._job, self._delivery, self._judge, self._found = job, delivery, judge, found
+        self._kind = delivery.kind or ""
+        self._counts: Counter[str] = Counter()
+        self._errors, self._warnings = IssueLog(), IssueLog()
+
+    def run(self) -> None:
+        job, layout = self._job, self._judge.layout
+        with job.custody.original(self._delivery) as path:
+            try:
+                sheet = Sheet(path, layout.columns, layout.conventions, has_header=layout.has_header)
+                self._judge_rows(sheet)
+            except FileFault as fault:
+                messages = fault.issues["message"].to_pylist()
+                raise Fatal("\n".join(f"{self._delivery.name}: {each}" for each in messages)) from None
+            self._write_outputs(sheet)
+        prefix = "" if self._kind == FLEET else "benefit_"
+        self._found.counts |= {prefix + name: self._counts[name] for name in (*ROW_COUNTS, "warnings")}
+        for title, log in (("Errors", self._errors), ("Warnings", self._warnings)):
+            if len(log):
+                self._found.findings[f"{title} in {self._delivery.name}"] = list(_summary(log))
+
+    def _judge_rows(self, sheet: Sheet) -> None:
+        job, counts = self._job, self._counts
+        self._warnings.add(sheet.warnings)
+        blocks = sheet.map_blocks(self._judge, partial(job.progress, f"Validating {self._delivery.name}"))
+        with job.results.writing(RESULT_NAMES[self._kind], self._judge.schema) as add, closing(blocks):
+            for judged in blocks:
+                rows = judged.rows
+                counts["rows"] += rows.num_rows
+                if counts["rows"] > MAX_ROWS[self._kind]:
+                    limit = f"The file has more rows than the limit of {MAX_ROWS[self._kind]:,}."
+                    raise FileFault.of("too_many_rows", limit)
+                for name, result in (("valid", SUCCESS), ("invalid", FAILED), ("skipped", SKIPPED)):
+                    counts[name] += int(having(rows, "result", result).sum())
+                counts["column_mismatches"] += rows.num_rows - rows["cells"].null_count
+                self._errors.add(judged.errors)
+                self._warnings.add(judged.warnings)
+                add(rows)
+        counts["warnings"] = len(self._warnings)
+
+    def _write_outputs(self, sheet: Sheet) -> None:
+        job, judge = self._job, self._judge
+        blocks = partial(job.results.blocks, RESULT_NAMES[self._kind])
+        with job.output(self._name("valid")) as path:
+            valid = (rows_where(rows, having(rows, "result", SUCCESS)) for rows in blocks())
+            _write(valid, path, judge.fields)
+        with job.output(self._name("validation_log")) as path:
+            shown = ["row", *(f"{name}_as_sent" for name in judge.logged), "result", "messages"]
+            names = [name.removesuffix("_as_sent") for name in shown]
+            _write((rows.select(shown).rename_columns(names) for rows in blocks()), path, names)
+        if self._kind == FLEET:
+            with job.output(self._name("processed")) as path:
+                sheet.copy_without_empty_lines(path)
+        if len(self._errors):
+            with job.output(self._name("failing_rows")) as path:
+                write_failing_rows(sheet, self._errors, path)
+
+    def _name(self, output: str) -> str:
+        name = self._job.output_name(f"{output}.csv", self._delivery)
+        self._found.outputs[f"{self._kind}_{output}"] = name
+        return name
+
+
+def _write(tables: Iterator[pa.Table], path: Path, names: list[str]) -> None:
+    with path.open("wb") as file:
+        write_csv(tables, file, names)
+
+
+def _summary(log: IssueLog) -> Iterator[str]:
+    if len(log) > FIRST_ISSUES:
+        for cause in log.causes()[:FIRST_ISSUES]:
+            column = f" in {cause.column}" if cause.column else ""
+            yield f"{cause.count:,} × {cause.code}{column}, such as: {cause.example}"
+        yield f"The first {FIRST_ISSUES} of {len(log):,}:"
+    for issue in log.head(FIRST_ISSUES):
+        key = f" ({issue['key']})" if issue["key"] else ""
+        yield f"Row {issue['row']}{key}: {issue['message']}" if issue["row"] else issue["message"]

@@ -1,0 +1,14 @@
+"""Stage 5: create or update the documents of the delta, all in one transaction."""
+
+from fleet_pipeline.lease.imports import Stage
+from fleet_pipeline.lease.job import Job
+
+
+def run(job: Job) -> None:
+    delta = job.record.counts[Stage.RECONCILE]
+    created, updated = delta["new"], delta["changed"]
+    with job.session.transaction():
+        job.results.write("written", job.stock.write(job.record.batch.id, job.results.blocks("delta")))
+        job.complete(
+            {"created": created, "updated": updated, "unchanged": delta["vehicles"] - created - updated}
+        )
