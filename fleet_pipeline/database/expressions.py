@@ -8,7 +8,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from fleet_pipeline.database.types import Exact
+from fleet_pipeline.database.types import Total
 
 
 class Comparable(FunctionElement[Any]):
@@ -20,7 +20,7 @@ class Comparable(FunctionElement[Any]):
 class Readable(FunctionElement[Decimal]):
     """The `Exact` value of a `Comparable` one that is not negative."""
 
-    type = Exact()
+    type = Total()
     inherit_cache = True
 
 

@@ -67,9 +67,16 @@ class Exact(TypeDecorator[Decimal]):
         return None if value is None else Decimal(value)
 
 
+class Total(Exact):
+    """A sum of `Exact` values, which may have more digits than any of them. Only results have this type."""
+
+    cache_ok = True
+
+
 _ARROW_TYPES: list[tuple[type[TypeEngine[Any]], pa.DataType]] = [
     (sa.DateTime, pa.timestamp("us")),
     (sa.Date, pa.date32()),
+    (Total, pa.decimal128(38, 6)),
     (Exact, EXACT),
     (sa.BigInteger, pa.int64()),
     (sa.Integer, pa.int32()),
