@@ -5,7 +5,6 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
@@ -87,8 +86,6 @@ def application(wanted: str = "") -> typer.Typer:
     )
     app.callback()(_options)
     for module in [module for module, names in COMMANDS.items() if wanted in names] or COMMANDS:
-        if not find_spec(f"{__package__}.{module}"):
-            continue
         app.add_typer(import_module(f"{__package__}.{module}").app, name=module if module in GROUPS else None)
     return app
 
