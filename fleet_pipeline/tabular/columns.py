@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fleet_pipeline.tabular import moments, numbers
-from fleet_pipeline.tabular.buffers import flags, layout, mask, only, present, to_numpy
+from fleet_pipeline.tabular.buffers import content, flags, joined, layout, mask, only, present, to_numpy
 from fleet_pipeline.tabular.reading import Reading
 
 _TRUE, _FALSE = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 # The first byte in UTF-8 of U+0300. No text of lower characters changes under NFC.
 _FIRST_COMBINING_BYTE = 0xCC
+# NFC makes one character of four at most.
+_MOST_COMPOSED = 4
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Text(Column):
         return f"text, up to {self.limit:,} characters"
 
     def read_cells(self, cells: Reading) -> pa.Array:
-        text = _composed(cells.text)
+        text = _composed(cells.text, self.limit)
         offsets, data = layout(text)
         failed = np.diff(offsets) > self.limit
         if failed.any():
@@ -149,12 +151,19 @@ class Boolean(Column):
         return pc.less(found, len(_TRUE))
 
 
-def _composed(text: pa.Array) -> pa.Array:
-    """The text in Unicode NFC."""
-    data = layout(text)[1]
-    if data.max() < _FIRST_COMBINING_BYTE or unicodedata.is_normalized("NFC", data.tobytes().decode()):
+DATED = (Timestamp, Date)
+NUMERIC = (Number, Whole)
+
+
+def _composed(text: pa.Array, limit: int) -> pa.Array:
+    """The text in Unicode NFC. What is too long in any form stays, as NFC can take quadratic time."""
+    if layout(text)[1].max() < _FIRST_COMBINING_BYTE:
         return text
-    accented = mask(present(text) & ~flags(pc.string_is_ascii(text)))
-    distinct = text.filter(accented).dictionary_encode()
+    may_fit = to_numpy(pc.utf8_length(text)) <= limit * _MOST_COMPOSED
+    accented = mask(present(text) & may_fit & ~flags(pc.string_is_ascii(text)))
+    candidates = text.filter(accented)
+    if unicodedata.is_normalized("NFC", content(joined(candidates, "\n")).decode()):
+        return text
+    distinct = candidates.dictionary_encode()
     composed = [unicodedata.normalize("NFC", value) for value in distinct.dictionary.to_pylist()]
     return pc.replace_with_mask(text, accented, pa.array(composed, pa.string()).take(distinct.indices))

@@ -34,19 +34,20 @@ _DAY = r"(?P<day>00?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>0000|00)"
 _ZONE = r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)"
 _TIME = (
-    r"(?:(?:t|,? +| at | - )(?P<hour>00?)(?::?(?P<minute>00)(?::?(?P<second>00)(?:[.,](?P<fraction>0+))?)?)?"
+    r"(?:(?:t|,? +| at | - )(?P<hour>00?)"
+    r"(?:(?P<mark>[:.])?(?P<minute>00)(?:(?P<second_mark>[:.])?(?P<second>00)(?:[.,](?P<fraction>0+))?)?)?"
     rf"(?: *(?P<half>[ap])\.?m\.?)?(?: *{_ZONE})?)?"
 )
 # Where the order is open, `day` holds the first number and `month` the second.
 _FORMS = [
     (Form.CLEAR, rf"(?P<year>0000)[-/.](?P<month>00?)[-/.](?P<day>00?){_TIME}"),
     (Form.CLEAR, rf"(?P<year>0000)(?P<month>00)(?P<day>00){_TIME}"),
-    (Form.CLEAR, r"(?P<year>0000)(?P<month>00)(?P<day>00)(?P<hour>00)(?P<minute>00)(?P<second>00)"),
+    (Form.CLEAR, r"(?P<year>0000)(?P<month>00)(?P<day>00)(?P<hour>00)(?P<minute>00)(?P<second>00)?"),
     (Form.SHORT, rf"(?P<day>00)-(?P<month>00?)-(?P<year>00){_TIME}"),
     (Form.SLASHED, rf"(?P<day>00?)[-/](?P<month>00?)[-/]{_YEAR}{_TIME}"),
     (Form.DOTTED, rf"(?P<day>00?)\. ?(?P<month>00?)\. ?{_YEAR}{_TIME}"),
-    (Form.CLEAR, rf"{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}{_TIME}"),
-    (Form.CLEAR, rf"{_NAME}[-/ ]{_DAY}(?:, *|[-/ ]){_YEAR}{_TIME}"),
+    (Form.CLEAR, rf"{_DAY}\.?(?:[-/]| *){_NAME},?(?:[-/]| *){_YEAR}{_TIME}"),
+    (Form.CLEAR, rf"{_NAME}(?:[-/]| +){_DAY}(?:, *|[-/]| +){_YEAR}{_TIME}"),
     (Form.CLEAR, rf"(?P<year>0000)[-/ ]{_NAME}[-/ ]{_DAY}{_TIME}"),
 ]
 _DIGITS = {
@@ -119,9 +120,13 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def _slots_of(form: Form, found: re.Match[str]) -> tuple[int, ...]:
     parts = {name: text for name, text in found.groupdict().items() if text}
-    bare_time = "hour" in parts and ":" not in found.string[found.end("hour") :][:1]
     # A bare `8` or `830` need not be a time at all. ISO 8601 has `T08` and `T0830`.
-    if bare_time and "half" not in parts and len(parts["hour"]) == 1:
+    if len(parts.get("hour", "")) == 1 and "mark" not in parts and "half" not in parts:
+        return _UNREADABLE
+    # `08:05.30` has a fraction of a minute. `08.05` may have one of an hour, unless dots are the custom.
+    if "second" in parts and parts.get("mark") != parts.get("second_mark"):
+        return _UNREADABLE
+    if parts.get("mark") == "." and "second" not in parts and form != Form.DOTTED:
         return _UNREADABLE
     # `08-15` is more likely a quarter past eight than an hour with an offset.
     if "sign" in parts and "minute" not in parts:

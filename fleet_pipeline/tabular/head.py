@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from fleet_pipeline.tabular.cells import PADDING
-from fleet_pipeline.tabular.columns import Column
+from fleet_pipeline.tabular.columns import DATED, NUMERIC, Column
 from fleet_pipeline.tabular.faults import FileFault
 from fleet_pipeline.tabular.header import comparable
 from fleet_pipeline.tabular.records import Dialect, stray_quote
@@ -66,7 +66,7 @@ def read_head(text: bytes, columns: Sequence[Column], *, has_header: bool, whole
         )
     if header is None:
         raise _no_header(lines, columns)
-    _refuse_rows_above(lines, header)
+    _refuse_rows_above(lines, header, columns)
     return Head(
         dialect := _dialect(lines, header, positions),
         tuple(header.cells[: dialect.width]),
@@ -176,16 +176,12 @@ def _refuse_swallowed_rows(header: _Row) -> None:
             raise stray_quote(f"in the header, at {shown(name.splitlines()[0])},")
 
 
-def _refuse_rows_above(lines: _Lines, header: _Row) -> None:
+def _refuse_rows_above(lines: _Lines, header: _Row, columns: Sequence[Column]) -> None:
     """Sorting a sheet can move its header down, and the rows above it must not be skipped as titles."""
     for number in (number for number in lines.filled if number < header.start):
         for row in lines.rows(header.separator, number, 1):
-            full = len(row.cells) == len(header.cells) and len(row.filled) > max(2, len(header.filled) / 2)
-            if (
-                full
-                and re.search(r"\d", lines.text(number))
-                and lines.spaced([row]) == lines.spaced([header])
-            ):
+            alike = _has_digit(lines.text(number)) and lines.spaced([row]) == lines.spaced([header])
+            if alike and _looks_like_data(row, header, columns):
                 raise FileFault.of(
                     "rows_above_header",
                     f"Line {number + 1} looks like a data row, but the header is below it, on line "
@@ -193,15 +189,31 @@ def _refuse_rows_above(lines: _Lines, header: _Row) -> None:
                 )
 
 
+def _looks_like_data(row: _Row, header: _Row, columns: Sequence[Column]) -> bool:
+    """Whether a row fills most columns or all the needed ones, with digits where dates and numbers belong."""
+    if len(row.cells) != len(header.cells):
+        return False
+    cells = {comparable(header.cells[position]): row.cells[position] for position in row.filled}
+    filled = [column for column in columns if comparable(column.label) in cells]
+    typed = [cells[comparable(each.label)] for each in filled if isinstance(each, DATED + NUMERIC)]
+    if sum(map(_has_digit, typed)) * 2 < len(typed):
+        return False
+    needed = [column for column in columns if column.needed]
+    if typed and len(needed) > 2 and all(column in filled for column in needed):
+        return True
+    return len(row.filled) > max(2, len(header.filled) / 2)
+
+
+def _has_digit(cell: str) -> bool:
+    return re.search(r"\d", cell) is not None
+
+
 def _no_header(lines: _Lines, columns: Sequence[Column]) -> FileFault:
     needed = [column.label for column in columns if column.needed] or [column.label for column in columns]
-    found = (
-        f"starts with {shown(lines.text(lines.filled[0]).strip())}"
-        if lines.filled
-        else "has only empty lines"
-    )
-    return FileFault.of(
-        "no_header",
-        f"No header row was found: the file {found}. It needs a row that names {listed(needed)}, "
-        "separated by commas, semicolons or tabs.",
-    )
+    first = lines.text(lines.filled[0]).strip() if lines.filled else ""
+    found = f"starts with {shown(first)}" if first else "has only empty lines"
+    if all(comparable(label) in comparable(first) for label in needed):
+        fix = "Each name needs a cell of its own, with commas, semicolons or tabs between the cells."
+    else:
+        fix = f"It needs a row that names {listed(needed)}, separated by commas, semicolons or tabs."
+    return FileFault.of("no_header", f"No header row was found: the file {found}. {fix}")

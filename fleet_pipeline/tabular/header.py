@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from fleet_pipeline.tabular.cells import PADDING
-from fleet_pipeline.tabular.columns import Column, Date, Timestamp
+from fleet_pipeline.tabular.columns import DATED, Column
 from fleet_pipeline.tabular.faults import FileFault, gathered, issues
 from fleet_pipeline.tabular.wording import quoted
 
@@ -96,7 +96,7 @@ def _is_near_miss(name: str, column: Column) -> bool:
     """Whether a name is the column's with a slip or in other words: `dismounted_on`, not `dismounted_by`."""
     if _is_slip(comparable(name), comparable(column.label), most=1):
         return True
-    is_time = isinstance(column, Timestamp | Date)
+    is_time = isinstance(column, DATED)
     filler = _TIME_WORDS if is_time else _KIND_WORDS
     found, wanted = (
         sorted(word.removesuffix("ed") for word in _words(each) if word not in filler)

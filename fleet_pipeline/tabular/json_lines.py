@@ -8,8 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fleet_pipeline.tabular.buffers import content, joined, unchunked
-from fleet_pipeline.tabular.reports import _JSON_ESCAPES
 from fleet_pipeline.tabular.wording import as_text, replaced, timestamps_as_text
+
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_UNSEEN = map(chr, [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029])
+_ESCAPES |= {character: f"\\u{ord(character):04x}" for character in _UNSEEN if character not in _ESCAPES}
 
 
 def write_json_lines(tables: Iterable[pa.Table], binary_file: IO[bytes]) -> None:
@@ -28,5 +31,5 @@ def json_values(values: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(values.type):
         text = timestamps_as_text(values, between="T", zone="Z", zero_seconds=True)
     else:
-        text = replaced(as_text(values), _JSON_ESCAPES)
+        text = replaced(as_text(values), _ESCAPES)
     return pc.binary_join_element_wise('"', text, '"', "").fill_null("null")

@@ -41,7 +41,7 @@ class _Marks:
     """Each column's name with each mark that it has."""
 
 
-def read_numbers(cells: Reading) -> pa.Array:
+def read_numbers(cells: Reading, *, whole: bool = False) -> pa.Array:
     text = cells.text
     filled = present(text)
     if cells.file.conventions.decimal_mark != "," and (matching(text, _EVIDENT) == filled).all():
@@ -55,7 +55,7 @@ def read_numbers(cells: Reading) -> pa.Array:
     else:
         problem = "is not a number. Write it like 1234.5, with no unit."
         cells.fail("invalid_number", filled & ~as_point & ~as_comma, problem)
-        as_point, as_comma = _settle(cells, as_point, as_comma)
+        as_point, as_comma = _settle(cells, as_point, as_comma, whole=whole)
 
     spelling = dict.fromkeys(_SPACERS, "") | {"−": "-"}
     plain = replaced(only(text, as_point), spelling | {",": ""})
@@ -68,7 +68,7 @@ def read_whole_numbers(cells: Reading) -> pa.Array:
     text = cells.text
     if pc.all(pc.ascii_is_decimal(text)).as_py() and pc.max(pc.binary_length(text)).as_py() <= WHOLE_DIGITS:
         return text.cast(pa.int64())
-    numbers = read_numbers(cells)
+    numbers = read_numbers(cells, whole=True)
     whole = numbers.cast(pa.int64(), safe=False)
     fractional = flags(pc.not_equal(numbers, whole))
     cells.fail(
@@ -82,7 +82,7 @@ def _fits(text: pa.Array) -> tuple[Flags, Flags]:
     return matching(text, _PATTERNS["."]), matching(text, _PATTERNS[","])
 
 
-def _settle(cells: Reading, as_point: Flags, as_comma: Flags) -> tuple[Flags, Flags]:
+def _settle(cells: Reading, as_point: Flags, as_comma: Flags, *, whole: bool) -> tuple[Flags, Flags]:
     """Leaves each value at most one reading, and fails those that the file leaves open."""
     file, both, written = cells.file, as_point & as_comma, content(cells.text)
     # `1,234` and `1.234`, which are numbers under either mark, but not the same number.
@@ -105,7 +105,8 @@ def _settle(cells: Reading, as_point: Flags, as_comma: Flags) -> tuple[Flags, Fl
         return as_point, as_comma & False
 
     mark = next(iter(marks.examples), None)
-    mark_for_commas = mark if (cells.name, mark) in marks.columns else None
+    # Whole numbers have no decimals of their own to show the mark, so the other columns speak for them.
+    mark_for_commas = mark if whole or (cells.name, mark) in marks.columns else None
     mark_for_points = mark or (None if file.separator == ";" else ".")
     for values, settled, name in (
         (open_comma, mark_for_commas, "comma"),
@@ -148,7 +149,7 @@ def _within_limits(cells: Reading, numbers: pa.Array) -> pa.Array:
     scientific = matching(spelled, "[eE]")
     if scientific.any():
         distinct = spelled.filter(mask(scientific)).dictionary_encode()
-        in_full = pa.array([format(Decimal(number), "f") for number in distinct.dictionary.to_pylist()])
+        in_full = pa.array(list(map(_in_full, distinct.dictionary.to_pylist())))
         spelled = pc.replace_with_mask(spelled, mask(scientific), in_full.take(distinct.indices))
     negative, digits = pc.starts_with(spelled, "-"), pc.ascii_ltrim(spelled, "+-0")
     sides = pc.split_pattern(pc.binary_join_element_wise(digits, "", "."), ".")
@@ -165,3 +166,10 @@ def _within_limits(cells: Reading, numbers: pa.Array) -> pa.Array:
     )
     spelled = pc.binary_join_element_wise(pc.if_else(negative, "-0", "0"), whole, ".", decimals, "")
     return only(pc.replace_with_mask(numbers, mask(odd), spelled), ~large & ~fine)
+
+
+def _in_full(scientific: str) -> str:
+    """Without its exponent. A number far past the limits becomes one just past them, to stay short."""
+    number = Decimal(scientific)
+    magnitude = min(max(number.adjusted(), -DECIMALS - 1), WHOLE_DIGITS)
+    return format(number if magnitude == number.adjusted() else Decimal(f"{bool(number):d}e{magnitude}"), "f")

@@ -1,7 +1,6 @@
 """Writes every issue of a log: as lines, as JSON, and beside the rows that failed."""
 
 import codecs
-import json
 import os
 from contextlib import closing, suppress
 from pathlib import Path
@@ -14,13 +13,11 @@ import pyarrow.compute as pc
 from fleet_pipeline.tabular.buffers import Ints, content, from_numpy, joined, mask, to_numpy, unchunked
 from fleet_pipeline.tabular.cells import Grid
 from fleet_pipeline.tabular.faults import ISSUE_SCHEMA, FileFault
+from fleet_pipeline.tabular.json_lines import json_values
 from fleet_pipeline.tabular.log import IssueLog
 from fleet_pipeline.tabular.sheet import Sheet
 from fleet_pipeline.tabular.spreadsheet import csv_cells, header_line
-from fleet_pipeline.tabular.wording import replaced, visible
-
-_JSON_ESCAPES = {character: json.dumps(character)[1:-1] for character in ["\\", '"', *map(chr, range(0x20))]}
-_JSON_ESCAPES |= {chr(point): f"\\u{point:04x}" for point in [*range(0x7F, 0xA0), 0x2028, 0x2029]}
+from fleet_pipeline.tabular.wording import visible
 
 
 def write_issue_lines(log: IssueLog, binary_file: IO[bytes]) -> None:
@@ -40,11 +37,7 @@ def write_issues_json(log: IssueLog, binary_file: IO[bytes]) -> None:
             unchunked(table["row"]).cast(pa.string()).fill_null("null"),
         ]
         for name in ISSUE_SCHEMA.names[1:]:
-            text = replaced(unchunked(table[name]), _JSON_ESCAPES)
-            if text.null_count:
-                parts += [f', "{name}": ', _wrapped('"', text, '"').fill_null("null")]
-            else:
-                parts += [f', "{name}": "', text, '"']
+            parts += [f', "{name}": ', json_values(unchunked(table[name]))]
         objects = content(joined(*parts, "}"))
         binary_file.write(objects if number else objects.removeprefix(b", "))
     binary_file.write(b"]")

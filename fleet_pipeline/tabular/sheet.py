@@ -17,7 +17,7 @@ from fleet_pipeline.tabular import header
 from fleet_pipeline.tabular.block import Block, Layout
 from fleet_pipeline.tabular.buffers import content, strings
 from fleet_pipeline.tabular.cells import Grid, split, split_some
-from fleet_pipeline.tabular.columns import Column, Date, Number, Timestamp, Whole
+from fleet_pipeline.tabular.columns import DATED, NUMERIC, Column
 from fleet_pipeline.tabular.conventions import Conventions
 from fleet_pipeline.tabular.faults import FileFault
 from fleet_pipeline.tabular.head import HEAD_BYTES, read_head
@@ -30,7 +30,7 @@ T = TypeVar("T")
 BLOCK_BYTES = 4 * 1024**2
 # Each worker holds a block in memory, and no database takes rows faster than three of them give.
 WORKERS = min(3, os.cpu_count() or 1)
-_SURVEYED = {"date": (Timestamp, Date), "number": (Number, Whole)}
+_SURVEYED = {"date": DATED, "number": NUMERIC}
 
 
 class Sheet:

@@ -36,7 +36,7 @@ def shortened(text: pa.Array, longest: int) -> pa.Array:
     if np.diff(layout(text)[0]).max(initial=0) <= longest:
         return text
     start = pc.utf8_slice_codeunits(text, 0, longest)
-    return pc.if_else(pc.equal(start, text), text, joined(start, "…"))
+    return pc.binary_join_element_wise(start, pc.if_else(pc.equal(start, text), "", "…"), "")
 
 
 def shown(value: str) -> str:

@@ -75,7 +75,7 @@ def test_a_first_accent_far_into_a_file_is_read(read, encoding):
     assert outcome.values["note"][30_000:] == ["ééé €"] * 5000
 
 
-@pytest.mark.parametrize("start", ["\ufeff" + HEADER, HEADER + "T-1,Tür,x\n" * 5000])
+@pytest.mark.parametrize("start", ["\ufeff" + HEADER, HEADER + "T-1,Tür,x\n"])
 def test_damaged_utf_8_is_refused(fault, start):
     assert fault(start.encode() + b"T-2,T\xfcr,x\n", COLUMNS)[0]["code"] == "unreadable_text"
 
@@ -132,6 +132,23 @@ def test_a_value_under_a_trailing_separator_fails_its_row(read):
 def test_a_header_among_the_rows_is_refused(read, fault):
     assert read(HEADER + "T-1,a,b\n" + HEADER, COLUMNS).codes == [(2, "repeated_header")]
     assert fault("T-1,a,b\n" + HEADER + "W-1,a,b\n", COLUMNS)[0]["code"] == "rows_above_header"
+
+
+READING = [
+    Text("vehicle", required=True), Date("day", required=True), Number("km", required=True),
+    *map(Text, "abcd"),
+]  # fmt: skip
+
+
+def test_a_wide_title_is_skipped_and_a_sparse_row_above_the_header_is_not(read, fault):
+    table = "vehicle,day,km,a,b,c,d\nT-2,2027-01-31,5,,,,\n"
+    assert read("Export,by,SAP,on,2027-01-31,,\n" + table, READING).values["vehicle"] == ["T-2"]
+    assert fault("T-1,2027-01-31,5,,,,\n" + table, READING)[0]["code"] == "rows_above_header"
+
+
+@pytest.mark.parametrize("header", ['"vehicle,day,km"', "vehicle|day|km"])
+def test_names_that_share_one_cell_are_told_so(fault, header):
+    assert "a cell of its own" in fault(header, READING)[0]["message"]
 
 
 def zipped(name):

@@ -34,6 +34,10 @@ at = datetime.fromisoformat
         ("1st September 2027", "2027-09-01"),
         ("Sunday, January 31, 2027 8:05 AM", "2027-01-31 08:05"),
         ("Sun, 31 Jan 2027 08:05:00 GMT", "2027-01-31 08:05"),
+        ("Jan  3 2027  8:05AM", "2027-01-03 08:05"),
+        ("31-JAN-27 08.05.09.500000 PM", "2027-01-31 20:05:09.5"),
+        ("31.1.2027 8.05", "2027-01-31 08:05"),
+        ("202701310805", "2027-01-31 08:05"),
         ("2028-02-29", "2028-02-29"),
         ("0001-01-01", "0001-01-01"),
     ],
@@ -48,11 +52,21 @@ def test_timestamps_are_read_in_every_usual_form(cells, written, meant):
     [
         "2027-02-29", "2027-13-01", "2027-31-01", "0000-01-01", "2027-01-31 25:00", "2027-01-31 08:60",
         "2027-01-31 13:00 PM", "2027-01-31 08-15", "2027-01-31 08:00 CET", "2027-01-31T08:00+25:00", "46053",
-        "31012027", "13/13/2027", "Jan 2027", "08:00", "0001-01-01T00:00+01:00",
+        "31012027", "13/13/2027", "Jan 2027", "08:00", "0001-01-01T00:00+01:00", "2027-01-31T08.50",
+        "2027-01-31 08:05.30", "2027-01-31 8", "2027-01-31 830",
     ],
 )  # fmt: skip
 def test_what_is_no_timestamp_fails(cells, written):
     assert cells(AT, [written]) == ["invalid_timestamp"]
+
+
+def test_a_bad_date_is_told_what_is_wrong_with_it(read):
+    messages = [issue["message"] for issue in read("at\n2027-02-30\n46053.25\nsoon", [AT]).issues]
+    assert messages == [
+        "at '2027-02-30' names a day or a time that does not exist. Correct it.",
+        "at '46053.25' looks like a spreadsheet's day number. Format the column like 2027-01-31 08:00.",
+        "at 'soon' is not a date and time. Write it like 2027-01-31 08:00.",
+    ]
 
 
 def test_day_and_month_are_never_guessed(cells, read):
@@ -144,7 +158,7 @@ def test_a_mark_that_could_mean_two_things_is_refused(cells, read):
 
 def test_numbers_are_never_cut_or_rounded(cells):
     assert cells(AMOUNT, ["1000000000000", "1e12", "1e999"]) == ["number_too_large"] * 3
-    assert cells(AMOUNT, ["0.1234567", "1e-7"]) == ["too_many_decimals"] * 2
+    assert cells(AMOUNT, ["0.1234567", "1e-7", "5e-999"]) == ["too_many_decimals"] * 3
     junk = ["NaN", "inf", "0x10", "5 km", "1,23,4", "1 2", "-", ".", "1e", "１"]
     assert cells(AMOUNT, junk) == ["invalid_number"] * len(junk)
 
@@ -153,6 +167,13 @@ def test_whole_numbers_have_no_fraction(cells):
     assert cells(Whole("n"), ["007", "999999999999", ""]) == [7, 999_999_999_999, None]
     written = ["3.0", "-4", "1e3", "2.5", "1000000000000"]
     assert cells(Whole("n"), written) == [3, -4, 1000, "invalid_whole_number", "number_too_large"]
+
+
+def test_other_columns_settle_the_thousands_of_whole_numbers(read):
+    columns = [AMOUNT, Whole("days")]
+    assert read('amount,days\n2.5,"1,460"', columns).values["days"] == [1460]
+    assert read('amount,days\n2,"1,460"', columns).codes == [(1, "ambiguous_number")]
+    assert read("amount;days\n2,5;1,460", columns).codes == [(1, "invalid_whole_number")]
 
 
 def test_booleans_are_read_in_any_case(cells):
