@@ -44,11 +44,9 @@ class Checker:
             (warnings if column.lenient else errors).append(found)
         errors += [found for rule in self._rules for found in rule.check(rows)]
         broken = pa.concat_tables(errors)
-        if block.ragged:
+        if len(block.ragged_rows):
             # Its cells read as empty, and its one fault is named already.
-            broken = broken.filter(
-                pc.invert(pc.is_in(broken["row"], pa.array(list(block.ragged), pa.int32())))
-            )
+            broken = broken.filter(pc.invert(pc.is_in(broken["row"], block.ragged_rows)))
         return Checked(
             block.rows,
             rows.values,
