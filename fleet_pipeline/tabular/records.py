@@ -46,7 +46,8 @@ class Piece:
 
 
 def outside(quotes: Ints, positions: Ints) -> Flags:
-    return np.equal(np.searchsorted(quotes, positions) & 1, 0)
+    even: Flags = np.searchsorted(quotes, positions) & 1 == 0
+    return even
 
 
 def stray_quote(where: str) -> FileFault:
