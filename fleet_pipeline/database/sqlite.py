@@ -21,6 +21,9 @@ CACHE_KIB = 128 * 1024
 OUTAGES = ("BUSY", "LOCKED", "FULL", "IOERR", "NOMEM", "PROTOCOL")
 SETUP_FAULTS = ("CANTOPEN", "READONLY", "NOTADB", "CORRUPT", "PERM")
 
+_rendered: dict[str, list[str]] = {}
+"""Each procedure's statements. Building them takes longer than loading a small file."""
+
 
 class SQLite(Dialect):
     name = "sqlite"
@@ -98,8 +101,10 @@ class SQLite(Dialect):
         return []
 
     def call(self, connection: sa.Connection, procedure: Procedure, values: Mapping[str, Any]) -> None:
-        for statement in procedure.statements():
-            connection.exec_driver_sql(self.render(statement), dict(values))
+        if procedure.name not in _rendered:
+            _rendered[procedure.name] = [self.render(statement) for statement in procedure.statements()]
+        for statement in _rendered[procedure.name]:
+            connection.exec_driver_sql(statement, dict(values))
 
 
 def _lock_folder(url: sa.URL) -> Path:
