@@ -44,13 +44,18 @@ class Custody:
             return delivery
         with self.storage.scratch() as folder:
             copy = folder / delivery.token
-            try:
-                self.container.download(delivery.name, copy, delivery.root_version)
-            except FileChanged:
-                return self.ledger.update(
-                    delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None
-                )
+            delivery = self.download(delivery, copy)
+            if delivery.status is Status.WITHDRAWN:
+                return delivery
             return self.ledger.update(delivery, sha256=self._keep_original(delivery.token, copy))
+
+    def download(self, delivery: Delivery, copy: Path) -> Delivery:
+        """Copy a file from the root, or note that it was withdrawn."""
+        try:
+            self.container.download(delivery.name, copy, delivery.root_version)
+        except FileChanged:
+            return self.ledger.update(delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None)
+        return delivery
 
     @contextmanager
     def original(self, delivery: Delivery) -> Iterator[Path]:
@@ -84,16 +89,16 @@ class Custody:
         self, delivery: Delivery, reports: Sequence[str] = (), metadata: Mapping[str, str] | None = None
     ) -> Delivery:
         """Show a decided file at its location beside its kept reports, and take it off the root."""
-        assert delivery.location is not None
+        assert delivery.location or not delivery.root_version, "a file at the root needs a place to go"
         for name in reports:
             with suppress(FileExists, FileChanged):
                 self.container.copy(self.originals, self.kept_name(name), name)
         with suppress(FileExists):
             try:
-                if delivery.sha256:
+                if delivery.location and delivery.sha256:
                     original = self._original_name(delivery.token)
                     self.container.copy(self.originals, original, delivery.location, metadata)
-                elif delivery.root_version:
+                elif delivery.location and delivery.root_version:
                     # A file over the size limit is moved within its container, unread.
                     self.container.copy(self.container, delivery.name, delivery.location, metadata)
             except FileChanged:

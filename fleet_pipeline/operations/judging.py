@@ -48,7 +48,7 @@ class Judge:
                 refuse_if_too_large(delivery.size, self.installation.settings.max_file_bytes)
         except FileFault as fault:
             return self._refuse(delivery, fault.issues)
-        delivery = self.custody.secure(delivery)
+        delivery = self._secure(delivery)
         if delivery.status is Status.WITHDRAWN:
             self._restore_superseded(delivery)
             return None
@@ -124,7 +124,7 @@ class Judge:
 
     def _record(self, delivery: Delivery, verdict: Verdict, sheet: Sheet | None) -> Delivery:
         before, outcome = delivery.outcome, verdict.outcome()
-        same_again = all(before.get(name) == outcome[name] for name in ("error_count", "causes", "errors"))
+        same_again = before.get("errors_checksum") == outcome["errors_checksum"]
         if delivery.status is Status.LOADED or (delivery.status is Status.REJECTED and same_again):
             # A file that loaded stays loaded, and a rejection that has not changed keeps its report.
             verdict.location, verdict.reports = delivery.location, before["reports"]
@@ -135,7 +135,9 @@ class Judge:
         in_error = [*before.get("in_error", []), *before.get("reports", [])]
         changes: dict[str, Any] = {"status": verdict.status, "due_in_drop": None, "unfiled": True}
         if verdict.status is not Status.HELD:
-            verdict.location = stored_name(folder_for(verdict), delivery)
+            # `load` takes no copy of a file that is over the size limit.
+            if delivery.sha256 or delivery.root_version:
+                verdict.location = stored_name(folder_for(verdict), delivery)
             changes |= {"location": verdict.location, "decided_at": now()}
             if delivery.location not in (None, verdict.location):
                 in_error.append(delivery.location)
@@ -160,6 +162,9 @@ class Judge:
             for name in outcome["in_error"]:
                 self.custody.container.delete(name)
         self.custody.file(delivery, outcome["reports"], metadata)
+
+    def _secure(self, delivery: Delivery) -> Delivery:
+        return self.custody.secure(delivery)
 
     def _attempt(self, delivery: Delivery) -> AbstractContextManager[None]:
         return self.installation.crashes.attempt(delivery.token)

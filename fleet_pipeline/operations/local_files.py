@@ -1,10 +1,11 @@
 """`load` and `validate`: files from the operator's own disk, delivered and judged at once."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fleet_pipeline.database import now
 from fleet_pipeline.errors import Outage, SetupError, retrying
@@ -76,10 +77,10 @@ def validate_files(
 ) -> Result:
     """The real load, in one transaction that is rolled back."""
     _check(files)
-    with installation.custody(name) as custody:
+    with installation.custody(name) as custody, TemporaryDirectory() as copies:
         session = custody.ledger.session
         judge = _Rehearsal(installation, custody, find_project(session, name), progress)
-        judge.paths = {new_token(): file for file in files}
+        judge.paths, judge.copies = {new_token(): file for file in files}, Path(copies)
         limit = installation.settings.max_file_bytes
         with session.transaction(commit=False):
             own = register_drop(
@@ -100,6 +101,14 @@ class _Rehearsal(Judge):
     """Reads the given files where they lie, and leaves the containers alone."""
 
     paths: dict[str, Path]
+    copies: Path
+    """A folder for the files that wait in the container, and whose turn comes first."""
+
+    def _secure(self, delivery: Delivery) -> Delivery:
+        if delivery.sha256:
+            return delivery
+        self.paths[delivery.token] = self.copies / delivery.token
+        return self.custody.download(delivery, self.paths[delivery.token])
 
     def _original(self, delivery: Delivery) -> AbstractContextManager[Path]:
         given = self.paths.get(delivery.token)
@@ -134,6 +143,10 @@ def _arrival(file: Path, token: str | None = None, sha256: str | None = None) ->
 def _check(files: Sequence[Path]) -> None:
     if not 0 < len(files) <= MOST_FILES_PER_BATCH:
         raise SetupError(f"A batch holds 1 to {MOST_FILES_PER_BATCH:,} files, not {len(files):,}.")
+    require_readable(files)
+
+
+def require_readable(files: Iterable[Path]) -> None:
     for file in files:
         if not (file.is_file() and os.access(file, os.R_OK)):
             raise SetupError(f"{file} is not a file that can be read.")

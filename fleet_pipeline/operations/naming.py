@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 
 from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.operations.references import REFERENCE_TABLES
 from fleet_pipeline.tabular import FileFault
 
 _NAME = re.compile(rf"({'|'.join(ENTITIES)})(_([0-9].*|[^_]*))?\.csv", re.IGNORECASE | re.DOTALL | re.ASCII)
@@ -20,10 +21,14 @@ def entity_of(name: str) -> str | None:
 def misnamed(name: str) -> pa.Table:
     """The issue of a file whose name gives no entity."""
     path = PurePosixPath(name.lower())
-    words = re.sub(r"[^a-z]+", "_", re.split(r"[0-9.]", path.name)[0]).strip("_")
-    prefixes = [entity for entity in ENTITIES if words.startswith(entity) or (words and words in entity)]
-    nearest = prefixes or get_close_matches(words, ENTITIES, n=1, cutoff=0.5)
-    if path.suffix != ".csv":
+    words = re.sub(r"[^a-z]+", "_", path.stem).strip("_")
+    start = re.sub(r"[^a-z]+", "_", re.split(r"[0-9.]", path.name)[0]).strip("_") or words
+    contained = [entity for entity in ENTITIES if entity in words or (start and start in entity)]
+    nearest = contained or get_close_matches(start, ENTITIES, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else f" The entities are: {', '.join(ENTITIES)}."
+    if start in REFERENCE_TABLES:
+        cause, hint = "This is reference data, which the operator registers with `reference load`.", ""
+    elif path.suffix != ".csv":
         kinds = {
             ".xlsx": "an Excel workbook",
             ".xls": "an Excel workbook",
@@ -36,5 +41,4 @@ def misnamed(name: str) -> pa.Table:
         cause += "; send a plain CSV file named {entity}_{suffix}.csv."
     else:
         cause = "The name must be {entity}_{suffix}.csv. The suffix starts with a digit or has no underscore."
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else f" The entities are: {', '.join(ENTITIES)}."
     return FileFault.of("unknown_file_name", cause + hint, value=name).issues

@@ -1,5 +1,6 @@
 """Loading reference data: it adds and updates, never deletes, and is all or nothing."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from fleet_pipeline.database import Session
 from fleet_pipeline.errors import SetupError
 from fleet_pipeline.installation import Installation
 from fleet_pipeline.operations.checking import Checker
+from fleet_pipeline.operations.local_files import require_readable
 from fleet_pipeline.operations.projects import Project, find_project
 from fleet_pipeline.operations.references import REFERENCE_TABLES, ReferenceTable
 from fleet_pipeline.operations.verdict import Verdict
@@ -38,13 +40,14 @@ def load_reference_data(installation: Installation, name: str, folder: Path) -> 
                 if any(len(verdict.errors) for verdict in verdicts):
                     raise _Rejected
         except _Rejected:
-            pass
+            for verdict in verdicts:
+                verdict.inserted = verdict.updated = verdict.skipped = verdict.duplicates = 0
     return verdicts
 
 
 def _reference_files(folder: Path) -> list[tuple[ReferenceTable, Path]]:
-    if not folder.is_dir():
-        raise SetupError(f"{folder} is not a folder.")
+    if not (folder.is_dir() and os.access(folder, os.R_OK | os.X_OK)):
+        raise SetupError(f"{folder} is not a folder that can be read.")
     found = []
     for reference in REFERENCE_TABLES.values():
         paths = [path for path in folder.iterdir() if path.name.lower() == f"{reference.name}.csv"]
@@ -53,6 +56,7 @@ def _reference_files(folder: Path) -> list[tuple[ReferenceTable, Path]]:
         found += [(reference, path) for path in paths]
     if not found:
         raise SetupError(f"{folder} has none of {', '.join(f'{name}.csv' for name in REFERENCE_TABLES)}.")
+    require_readable(path for _, path in found)
     return found
 
 
@@ -76,10 +80,7 @@ class _ReferenceLoad:
             verdict.errors.add(fault.issues)
             return verdict
         self._store(entries)
-        if len(verdict.errors):
-            verdict.inserted = verdict.updated = verdict.skipped = 0
-        else:
-            verdict.duplicates = verdict.rows - len(entries)
+        verdict.duplicates = verdict.rows - len(entries)
         return verdict
 
     def _good_entries(self, sheet: Sheet) -> Iterator[Entry]:

@@ -1,5 +1,6 @@
 """What became of one file."""
 
+import zlib
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -7,6 +8,8 @@ import pyarrow as pa
 
 from fleet_pipeline.ledger import Status
 from fleet_pipeline.tabular import IssueLog
+from fleet_pipeline.tabular.buffers import content, unchunked
+from fleet_pipeline.tabular.faults import row_numbers
 
 COUNTS = ("rows", "inserted", "updated", "skipped", "duplicates")
 FIRST_ISSUES = 20
@@ -64,6 +67,7 @@ class Verdict:
             **self.counts,
             "failing_rows": self.errors.failing_rows,
             "error_count": len(self.errors),
+            "errors_checksum": _checksum(self.errors),
             "warning_count": len(self.warnings),
             "causes": [asdict(cause) for cause in self.errors.causes()[:FIRST_ISSUES]],
             "errors": self.errors.head(FIRST_ISSUES),
@@ -71,6 +75,15 @@ class Verdict:
             "held_by": self.held_by,
             "reports": self.reports,
         }
+
+
+def _checksum(log: IssueLog) -> int:
+    """Tells whether a later try fails the same rows in the same words."""
+    checksum = 0
+    for table in log.tables():
+        checksum = zlib.crc32(row_numbers(table).astype("<i4"), checksum)
+        checksum = zlib.crc32(content(unchunked(table["message"])), checksum)
+    return checksum
 
 
 def _rows(count: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from fleet_pipeline.ledger import Ledger, batches
+from fleet_pipeline.ledger import ORIGINALS, Ledger
 from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.exports import export_query, versions
 from fleet_pipeline.operations.intake import batches_with_work, claim_arrivals
@@ -105,10 +105,11 @@ class Fleet:
         result = validate_files(self.installation, self.name, self.write(files))
         return [Told.of(verdict) for verdict in result.verdicts]
 
-    def drop(self, files):
-        """Put files into the container as a sender does, one a second."""
+    def drop(self, files, *, together=False):
+        """Put files into the container as a sender does: one a second, or all at one instant."""
+        arrival = None
         for path in self.write(files):
-            arrival = 1_700_000_000 + next(self._numbers)
+            arrival = arrival if together and arrival else 1_700_000_000 + next(self._numbers)
             os.utime(path, (arrival, arrival))
             path.replace(self.root / path.name)
 
@@ -152,7 +153,7 @@ class Fleet:
             files = ledger.find()
             return {
                 batch.name: [each.name for each in files if each.batch_id == batch.id]
-                for batch in reversed(ledger.batches(batches.c.id > 0))
+                for batch in reversed(ledger.batches())
             }
 
     def files(self, folder=""):
@@ -160,6 +161,15 @@ class Fleet:
         return {
             path.name: path.read_bytes() for path in sorted((self.root / folder).glob("*")) if path.is_file()
         }
+
+    def report(self, folder):
+        [report] = (self.root / folder).glob("*.report.txt")
+        return report.read_text()
+
+    def everything(self):
+        """The ledger, and every file in the container or kept for it."""
+        paths = [*self.root.rglob("*"), *(self.root.parent / ORIGINALS / self.name).rglob("*")]
+        return self.ledger(), {path: path.read_bytes() for path in paths if path.is_file()}
 
     def export(self, table):
         lines = io.BytesIO()

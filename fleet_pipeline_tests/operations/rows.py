@@ -3,6 +3,8 @@
 import csv
 import io
 
+from fleet_pipeline.operations.unchanged import SMALLEST_FILE_BYTES
+
 OLD, STORED, NEW = "2024-06-01 00:00", "2024-06-02 00:00", "2024-06-03 00:00"
 """Three values of `last_updated`. A row has `STORED` unless it says otherwise."""
 
@@ -123,3 +125,13 @@ def as_csv(rows):
 
 def header_only(row):
     return ",".join(row) + "\n"
+
+
+def as_large_csv(rows):
+    """The same rows, in a file that is large enough for the load to look for unchanged ones."""
+    return as_csv(rows) + empty_rows(SMALLEST_FILE_BYTES)
+
+
+def empty_rows(size):
+    line = " " * 50_000 + "\n"
+    return line * (size // len(line) + 1)
