@@ -14,9 +14,10 @@ from fleet_pipeline.ledger.outbox import post_webhook, queue_webhook, send_due
 STORED_AT = "stored at"
 """The entry of a failed check's metadata that tells one rejected delivery from another."""
 SEND_SECONDS = 20
+EVERY_OTHER_TICK = 8
 
 
-@dg.sensor(minimum_interval_seconds=1, default_status=dg.DefaultSensorStatus.RUNNING)
+@dg.sensor(minimum_interval_seconds=EVERY_OTHER_TICK, default_status=dg.DefaultSensorStatus.RUNNING)
 def notifications(context: dg.SensorEvaluationContext, fleet: Fleet) -> dg.SkipReason:
     """Sends the emails and webhooks that are due, and tries failed ones again."""
     with fleet.open() as installation, installation.database.session() as session:
@@ -28,7 +29,7 @@ def notifications(context: dg.SensorEvaluationContext, fleet: Fleet) -> dg.SkipR
 
 @dg.run_failure_sensor(
     description="Tells FLEET_WEBHOOK_URL of a failed run. Its retries and replays are not reported again.",
-    minimum_interval_seconds=1,
+    minimum_interval_seconds=EVERY_OTHER_TICK,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def failed_runs(context: dg.RunFailureSensorContext, fleet: Fleet) -> None:
@@ -45,6 +46,7 @@ def failed_runs(context: dg.RunFailureSensorContext, fleet: Fleet) -> None:
             try:
                 with installation.database.session() as session:
                     queue_webhook(session, occasion, container, text, details)
+                    send_due(session, installation.settings, installation.storage, seconds=1)
             except Outage:
                 # The outbox is in the database. No further run starts while that is away.
                 post_webhook(installation.settings, text, details)

@@ -4,10 +4,26 @@ import dagster as dg
 import sqlalchemy as sa
 
 from fleet_pipeline.database import Session
-from fleet_pipeline.ledger import batches
+from fleet_pipeline.defs.dispatch import Dispatch
+from fleet_pipeline.ledger import Batch, batches
 
 # Well below any database's limit on a statement's parameters.
 KEYS_AT_ONCE = 5_000
+MOST_RUNS_THAT_ONLY_SHOW = 10
+MOST_SHOWN_AGAIN = 50
+
+
+def show_ledger(
+    instance: dg.DagsterInstance,
+    partitions: dg.DynamicPartitionsDefinition,
+    session: Session,
+    belongs: sa.ColumnElement[bool],
+    dispatch: Dispatch,
+) -> None:
+    """End a tick: add the missing partitions and, if the queue has room, runs that show what it lacks."""
+    if (room := MOST_RUNS_THAT_ONLY_SHOW - dispatch.queued) > 0:
+        dispatch.request(_unshown(session, belongs, room), priority=0)
+    _show_again(session, add_missing_partitions(instance, partitions, session, belongs))
 
 
 def add_missing_partitions(
@@ -28,3 +44,17 @@ def add_missing_partitions(
     for start in range(0, len(missing), KEYS_AT_ONCE):
         instance.add_dynamic_partitions(partitions.name, missing[start : start + KEYS_AT_ONCE])
     return missing
+
+
+def _unshown(session: Session, belongs: sa.ColumnElement[bool], most: int) -> list[Batch]:
+    """Batches that changed outside their own runs: through a command, a backfill or the release of a hold."""
+    changed = sa.select(batches).where(batches.c.revision != batches.c.shown_revision, belongs)
+    return [Batch(*row) for row in session.rows(changed.order_by(batches.c.id).limit(most))]
+
+
+def _show_again(session: Session, added: list[str]) -> None:
+    """If Dagster has lost its state, the latest batches get their verdicts back. A backfill does the rest."""
+    lost = batches.c.name.in_(added[-MOST_SHOWN_AGAIN:]), batches.c.shown_revision > 0
+    if added and session.rows(sa.select(batches.c.id).where(*lost)):
+        with session.transaction():
+            session.execute(batches.update().where(*lost).values(shown_revision=0))

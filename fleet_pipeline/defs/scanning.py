@@ -16,7 +16,7 @@ SCAN_SECONDS = 20
 
 
 def scan(
-    context: dg.SensorEvaluationContext,
+    context: dg.SensorEvaluationContext | dg.ScheduleEvaluationContext,
     session: Session,
     settings: Settings,
     looks: Mapping[str, Callable[[], object]],

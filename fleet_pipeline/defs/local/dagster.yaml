@@ -29,6 +29,9 @@ concurrency:
 run_monitoring:
   enabled: true
 
+python_logs:
+  python_log_level: INFO
+
 sensors:
   use_threads: true
   num_workers: 8

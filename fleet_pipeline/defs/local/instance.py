@@ -26,6 +26,12 @@ def open_instance(home: Path) -> dg.DagsterInstance:
         raise SetupError(f"{own} does not hold valid Dagster settings: {error}") from None
 
 
+def interrupt_runs(instance: dg.DagsterInstance) -> None:
+    """So they end as cancelled, which alerts nobody and is not counted against the file being read."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY)):
+        instance.run_launcher.terminate(run.run_id)
+
+
 def cancel_runs_under_way(instance: dg.DagsterInstance) -> None:
     """For when no service runs. Each such run would otherwise keep its project's next run in the queue."""
     for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY)):

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Event
 
+import psutil
 from filelock import FileLock, Timeout
 
 from fleet_pipeline.defs.local import service
@@ -38,7 +39,7 @@ def serve(settings: Settings, port: int, prepare: Callable[[], None], ready: Cal
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, lambda *_: stop.set())
 
-        from fleet_pipeline.defs.local.instance import cancel_runs_under_way, open_instance
+        from fleet_pipeline.defs.local.instance import cancel_runs_under_way, interrupt_runs, open_instance
 
         with open_instance(settings.home) as instance, ExitStack() as stack:
             cancel_runs_under_way(instance)
@@ -46,6 +47,7 @@ def serve(settings: Settings, port: int, prepare: Callable[[], None], ready: Cal
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fleet-")))
             services = _Services(settings, stop)
             stack.callback(services.stop)
+            stack.callback(interrupt_runs, instance)
             if services.start(folder, port):
                 ready(url)
                 services.wait_until(lambda: False, 0.5)
@@ -98,15 +100,19 @@ class _Services:
 
     def stop(self) -> None:
         """A run that is cut short rolls back, so nothing is gained by waiting long."""
-        for process in self._processes.values():
-            process.terminate()
+        family = psutil.Process().children(recursive=True)
+        self._signal(signal.SIGTERM)
         deadline = time.monotonic() + STOP_SECONDS
+        while any(map(_is_alive, family)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        self._signal(signal.SIGKILL)
         for process in self._processes.values():
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0, deadline - time.monotonic()))
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+    def _signal(self, number: int) -> None:
+        for process in self._processes.values():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, number)
 
     def _spawn(self, name: str, *arguments: object) -> None:
         with self._log.open("ab") as log:
@@ -153,3 +159,10 @@ def _require_free(port: int) -> None:
 def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

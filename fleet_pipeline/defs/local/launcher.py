@@ -49,9 +49,7 @@ class ForkingRunLauncher(RunLauncher[dg.DagsterInstance], ConfigurableClass):
     def launch_run(self, context: LaunchRunContext) -> None:
         run_id = context.dagster_run.run_id
         warm_up()
-        process = multiprocessing.get_context("forkserver").Process(
-            target=_work, args=(dg.serialize_value(self._instance.get_ref()), run_id)
-        )
+        process = multiprocessing.get_context("forkserver").Process(target=_work, args=(run_id,))
         process.start()
         Thread(target=self._watch, args=(process, run_id), daemon=True).start()
         with suppress(psutil.NoSuchProcess):
@@ -82,8 +80,8 @@ def _identity(process: psutil.Process) -> str:
     return f"{process.pid}@{process.create_time():.0f}"
 
 
-def _work(instance_ref: str, run_id: str) -> None:
+def _work(run_id: str) -> None:
     # The daemon names this function, and should not load the definitions to do so.
     from fleet_pipeline.defs.local.worker import execute
 
-    execute(instance_ref, run_id)
+    execute(run_id)

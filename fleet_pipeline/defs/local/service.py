@@ -7,6 +7,7 @@ import sys
 from threading import Thread
 
 DAEMON = "dagster._daemon"
+BACKFILL_POLL_SECONDS = 5
 
 
 def _end_with_parent(lifeline: int) -> None:
@@ -20,8 +21,12 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     module = sys.argv.pop(1)
     if module == DAEMON:
+        from dagster._daemon import controller
+
         from fleet_pipeline.defs.local.launcher import warm_up
 
+        # No setting covers this, and by default a backfill seems to do nothing for half a minute.
+        controller.DEFAULT_DAEMON_INTERVAL_SECONDS = BACKFILL_POLL_SECONDS
         warm_up()
     runpy.run_module(module, run_name="__main__")
 

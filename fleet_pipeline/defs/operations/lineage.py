@@ -18,6 +18,7 @@ from fleet_pipeline.tabular import Column
 
 GROUP = "deliveries"
 CONTAINERS = dg.AssetKey(["operations", "containers"])
+REFERENCE_DATA = dg.AssetKey(["operations", "reference_data"])
 MISNAMED = "misnamed_files"
 
 
@@ -26,17 +27,17 @@ def asset_key(kind: str | None) -> dg.AssetKey:
 
 
 def entity_spec(entity: Entity, settings: Settings) -> dg.AssetSpec:
-    registers = {column.register for column in entity.columns if isinstance(column, Reference)}
     return dg.AssetSpec(
         asset_key(entity.name),
         description=f"{entity.description}\n\nLoaded from files named `{entity.name}_*.csv`.",
-        deps=[
-            *([asset_key(entity.waits_for.entity)] if entity.waits_for else [CONTAINERS]),
-            *(_reference_key(name) for name in REFERENCE_TABLES if name in registers),
-        ],
+        # The others depend on the sources through these, which keeps the graph readable.
+        deps=[asset_key(entity.waits_for.entity)] if entity.waits_for else [CONTAINERS, REFERENCE_DATA],
         group_name=GROUP,
         kinds={"csv", database_kind(settings)},
-        metadata=_table_metadata(entity.name, entity.file_columns, entity.key),
+        metadata={
+            "dagster/table_name": entity.name,
+            "dagster/column_schema": dg.TableSchema(_columns(entity.file_columns, entity.key)),
+        },
     )
 
 
@@ -60,20 +61,25 @@ def surrounding_specs(settings: Settings) -> list[dg.AssetSpec]:
             group_name="sources",
             kinds={storage_kind(settings)},
         ),
-        *(
-            dg.AssetSpec(
-                _reference_key(name),
-                description=f"Every {reference.noun} that a project's files may name. Register them with "
-                "`fleet-pipeline reference load`.",
-                group_name="sources",
-                kinds={database},
-                metadata=_table_metadata(name, reference.columns, reference.key),
-            )
-            for name, reference in REFERENCE_TABLES.items()
+        dg.AssetSpec(
+            REFERENCE_DATA,
+            description="The vehicles, components and codes that a project's files may name. Register them "
+            "with `fleet-pipeline reference load`.",
+            group_name="sources",
+            kinds={database},
+            metadata={
+                "dagster/column_schema": dg.TableSchema(
+                    [
+                        column
+                        for name, reference in REFERENCE_TABLES.items()
+                        for column in _columns(reference.columns, reference.key, f"{name}.")
+                    ]
+                )
+            },
         ),
         *(
             dg.AssetSpec(
-                dg.AssetKey(["reporting", view.name]),
+                key,
                 description=f"{view.purpose} A SQL view, so always current.",
                 deps=[asset_key(name) for name in sources],
                 group_name="reporting",
@@ -85,14 +91,18 @@ def surrounding_specs(settings: Settings) -> list[dg.AssetSpec]:
                     ),
                 },
             )
-            for view in reporting_views()
-            if (sources := _entities_read_by(view))
+            for key, (view, sources) in view_sources().items()
         ),
     ]
 
 
-def _reference_key(name: str) -> dg.AssetKey:
-    return dg.AssetKey(["reference", name])
+def view_sources() -> dict[dg.AssetKey, tuple[View, list[str]]]:
+    """The views that are made from entities, each with the names of those."""
+    return {
+        dg.AssetKey(["reporting", view.name]): (view, sources)
+        for view in reporting_views()
+        if (sources := _entities_read_by(view))
+    }
 
 
 def _entities_read_by(view: View) -> list[str]:
@@ -106,21 +116,16 @@ def _type_name(sql_type: sa.types.TypeEngine[Any]) -> str:
     return next((name for kind, name in names.items() if isinstance(plain, kind)), "number")
 
 
-def _table_metadata(name: str, columns: Iterable[Column], key: Sequence[str]) -> dict[str, Any]:
-    return {
-        "dagster/table_name": name,
-        "dagster/column_schema": dg.TableSchema(
-            [
-                dg.TableColumn(
-                    column.name,
-                    column.form,
-                    " ".join(_notes(column, key)) or None,
-                    dg.TableColumnConstraints(nullable=not column.required),
-                )
-                for column in columns
-            ]
-        ),
-    }
+def _columns(columns: Iterable[Column], key: Sequence[str], prefix: str = "") -> list[dg.TableColumn]:
+    return [
+        dg.TableColumn(
+            prefix + column.name,
+            column.form,
+            " ".join(_notes(column, key)) or None,
+            dg.TableColumnConstraints(nullable=not column.required),
+        )
+        for column in columns
+    ]
 
 
 def _notes(column: Column, key: Sequence[str]) -> list[str]:

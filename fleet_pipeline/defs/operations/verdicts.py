@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from fleet_pipeline.defs.alerts import STORED_AT
+from fleet_pipeline.defs.markdown import as_text
 from fleet_pipeline.defs.operations.lineage import asset_key
 from fleet_pipeline.defs.tables import table
 from fleet_pipeline.ledger import Batch, Delivery, Status
@@ -14,6 +15,7 @@ from fleet_pipeline.operations.running import EntityResult
 from fleet_pipeline.operations.verdict import COUNTS, FIRST_ISSUES
 
 CHECK = "accepted"
+ABSENT = "absent"
 MOST_FILES_SHOWN = 100
 ERROR, WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN
 
@@ -27,42 +29,39 @@ def own_events(kind: str | None, result: EntityResult, location: str) -> Iterato
     if not blocks and status not in (Status.HELD, Status.PENDING):
         metadata = _counts(files) | _particulars(result.batch, files, location)
         yield dg.MaterializeResult(asset_key=asset_key(kind), metadata=metadata | _replays(result))
-    check = _check(result.batch, files, location)
-    if refusals := _refused_replays(result):
-        check |= {"passed": False, "description": " ".join([check["description"], *refusals[:3]])}
+    check = _check(result.batch, files, location, _refused_replays(result))
     yield dg.AssetCheckResult(severity=ERROR if blocks else WARN, **check)
 
 
 def follower_events(
     kind: str | None, batch: Batch, files: Sequence[Delivery], location: str
-) -> Iterator[dg.AssetCheckEvaluation]:
-    """The check results of the entities that a rejected file blocks, as Dagster skips their own steps."""
+) -> Iterator[dg.AssetMaterialization | dg.AssetCheckEvaluation]:
+    """Where the entities stand that a rejected file blocks. Dagster skips their own steps."""
     standing = [each for each in files if each.status is not Status.WITHDRAWN and not each.superseded_by]
     for name, entity in ENTITIES.items():
         if entity.waits_for and entity.waits_for.entity == kind:
-            own = [each for each in standing if each.kind == name]
+            key, own = asset_key(name), [each for each in standing if each.kind == name]
+            if _status(own) in (ABSENT, Status.LOADED):
+                metadata = _counts(own) | _particulars(batch, own, location)
+                yield dg.AssetMaterialization(key, metadata=metadata, partition=batch.name)
             severity = ERROR if _status(own) == Status.REJECTED else WARN
-            yield dg.AssetCheckEvaluation(
-                asset_key(name),
-                CHECK,
-                severity=severity,
-                partition=batch.name,
-                **_check(batch, own, location),
-            )
+            check = _check(batch, own, location)
+            yield dg.AssetCheckEvaluation(key, CHECK, severity=severity, partition=batch.name, **check)
 
 
 def _status(files: Sequence[Delivery]) -> str:
-    return files[-1].status.value if files else "absent"
+    return files[-1].status.value if files else ABSENT
 
 
-def _check(batch: Batch, files: Sequence[Delivery], location: str) -> dict[str, Any]:
+def _check(
+    batch: Batch, files: Sequence[Delivery], location: str, complaints: Sequence[str] = ()
+) -> dict[str, Any]:
     refused = [each for each in files if each.status is not Status.LOADED]
-    headlines = [_headline(each) for each in (refused or files)[-3:]]
-    metadata = _particulars(batch, files, location) | _failures(refused, location)
+    headlines = [*map(_headline, (refused or files)[-3:]), *complaints[:3]]
     return {
-        "passed": not refused,
-        "description": " ".join(headlines) or "The batch has no such file.",
-        "metadata": metadata,
+        "passed": not (refused or complaints),
+        "description": " ".join(map(as_text, headlines)) or "The batch has no such file.",
+        "metadata": _particulars(batch, files, location) | _failures(refused, location),
     }
 
 
