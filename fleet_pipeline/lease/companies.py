@@ -175,7 +175,9 @@ def all_companies(session: Session) -> list[Company]:
 
 def _as_stored(settings: dict[str, Any]) -> dict[str, Any]:
     optional = {each.name for each in fields(Company) if each.default is None}
-    stored = {name: value or None if name in optional else value for name, value in settings.items()}
+    stored: dict[str, Any] = {
+        name: value or None if name in optional else value for name, value in settings.items()
+    }
     if "schema" in stored:
         schema = SchemaFile.find(stored.pop("schema"))
         stored |= {"schema_name": schema.name, "schema_text": schema.own_text}

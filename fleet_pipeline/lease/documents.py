@@ -174,7 +174,7 @@ def _json_type(shape: Any) -> pa.DataType:
 
 
 def _columns(objects: pa.Array, shape: Shape) -> dict[str, pa.Array]:
-    columns = {}
+    columns: dict[str, pa.Array] = {}
     for key, part in shape.items():
         if isinstance(part, dict):
             columns |= _columns(objects.field(key), part)

@@ -50,7 +50,7 @@ def _send_unpublished(session: Session, company: Company, progress: Progress) ->
     total = count_unpublished(session, company.lease_id)
     if not total:
         return 0
-    waiting = sa.select(stock.c["vrm", "stock_id", "document"]).where(*_unpublished(company.lease_id))
+    waiting = sa.select(*stock.c["vrm", "stock_id", "document"]).where(*_unpublished(company.lease_id))
     sent, after, too_large = 0, "", []
     with _firestore() as client:
         while rows := session.rows(

@@ -58,7 +58,8 @@ def run_import(
 
 def replay_import(installation: Installation, lease_id: str, name: str, options: Options) -> None:
     """Have a finished import run again from its stored files, or raise `NotRepeated`."""
-    chosen = {"confirm_termination": False} | options.chosen()
+    chosen = options.chosen()
+    chosen.setdefault("confirm_termination", False)
     with installation.custody(container_of(lease_id)) as custody:
         record = find_import(custody.ledger.session, lease_id, name)
         if record.next_stage is not None:
