@@ -12,8 +12,9 @@ from fleet_pipeline.cli.terminal import JsonOption, examples, finish, print_json
 from fleet_pipeline.errors import SetupError
 
 if TYPE_CHECKING:
+    from fleet_pipeline.cli.lease_status import CompanyStatus
     from fleet_pipeline.ledger import Delivery
-    from fleet_pipeline.operations.status import ProjectStatus
+    from fleet_pipeline.operations.status import Action, ProjectStatus
 
 app = typer.Typer()
 
@@ -26,7 +27,11 @@ COUNTS = ("rows", "inserted", "updated", "skipped", "duplicates")
 def status(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="A project. Without it, all.", autocompletion=project_names),
+        typer.Argument(
+            metavar="[NAME]",
+            help="Without it, all projects and lease companies.",
+            autocompletion=project_names,
+        ),
     ] = None,
     batches: Annotated[
         int | None,
@@ -48,6 +53,7 @@ def status(
     That is: rejected, held, waiting and overdue files, each entity's last file, and the recent batches.
     """
     from fleet_pipeline.assembly import open_installation
+    from fleet_pipeline.cli.lease_status import company_statuses
     from fleet_pipeline.operations.projects import all_projects, find_project
     from fleet_pipeline.operations.status import project_status
 
@@ -59,16 +65,20 @@ def status(
         states = [
             project_status(installation, session, each, batches=batches, days=days) for each in projects
         ]
+        companies = company_statuses(session) if name is None else []
 
     if as_json:
-        print_json({"projects": [_as_json(state) for state in states]})
-    elif not states:
-        say(f"{installation.database.location} has no project. Register one with `project create`.")
-    else:
+        leases = [_company_as_json(state) for state in companies]
+        print_json({"projects": [_as_json(state) for state in states], "lease_companies": leases})
+    elif states or companies:
         _print_overview(states)
+        _print_companies(companies)
+        say("Times are in UTC.")
+    else:
+        say(f"{installation.database.location} has no project. Register one with `project create`.")
     if faults := dict.fromkeys(state.storage_fault for state in states if state.storage_fault):
         raise SetupError("\n".join(faults))
-    finish(not (check and any(state.actions for state in states)))
+    finish(not check or not (any(each.actions for each in states) or any(each.actions for each in companies)))
 
 
 def _print_overview(states: Sequence["ProjectStatus"]) -> None:
@@ -80,7 +90,14 @@ def _print_overview(states: Sequence["ProjectStatus"]) -> None:
             _print_latest(state)
         _print_batches(state)
         say("")
-    say("Times are in UTC.")
+
+
+def _print_companies(states: Sequence["CompanyStatus"]) -> None:
+    for state in states:
+        say(f"{state.company.container}: {state.summary}")
+        for action in state.actions:
+            _print_action(action, None)
+        say("")
 
 
 def _summary(state: "ProjectStatus") -> str:
@@ -92,13 +109,17 @@ def _summary(state: "ProjectStatus") -> str:
     return "nothing to do." if state.latest else f"nothing has been delivered to {state.location}"
 
 
+def _print_action(action: "Action", senders_address: str | None) -> None:
+    address = f" ({senders_address})" if action.who == "sender" and senders_address else ""
+    say("", f"  {action.who.capitalize()}{address}: {action.problem[0]}")
+    say(*(f"    {line}" for line in action.problem[1:]))
+    say(f"    To do: {action.remedy[0]}", *(f"           {line}" for line in action.remedy[1:]))
+    say(*(f"    Report: {report}" for report in action.reports[:1]))
+
+
 def _print_actions(state: "ProjectStatus") -> None:
     for action in state.actions[:MOST_ACTIONS]:
-        address = f" ({state.project.email})" if action.who == "sender" and state.project.email else ""
-        say("", f"  {action.who.capitalize()}{address}: {action.problem[0]}")
-        say(*(f"    {line}" for line in action.problem[1:]))
-        say(f"    To do: {action.remedy[0]}", *(f"           {line}" for line in action.remedy[1:]))
-        say(*(f"    Report: {report}" for report in action.reports[:1]))
+        _print_action(action, state.project.email)
     _print_rest(len(state.actions) - MOST_ACTIONS)
     if state.older_rejections:
         say(
@@ -174,10 +195,7 @@ def _as_json(state: "ProjectStatus") -> dict[str, Any]:
         "name": state.project.name,
         "location": state.location,
         "ok": not state.actions,
-        "actions": [
-            {**vars(action), "problem": " ".join(action.problem), "remedy": " ".join(action.remedy)}
-            for action in state.actions
-        ],
+        "actions": [_action_as_json(action) for action in state.actions],
         "holds": [
             {
                 "name": hold.file.name,
@@ -203,6 +221,21 @@ def _as_json(state: "ProjectStatus") -> dict[str, Any]:
             for batch, files in state.batches
         ],
     }
+
+
+def _company_as_json(state: "CompanyStatus") -> dict[str, Any]:
+    latest = state.latest
+    return {
+        "lease_id": state.company.lease_id,
+        "ok": not state.actions,
+        "actions": [_action_as_json(action) for action in state.actions],
+        "latest": latest
+        and {"import": latest.name, "status": latest.status, "received_at": latest.batch.created_at},
+    }
+
+
+def _action_as_json(action: "Action") -> dict[str, Any]:
+    return {**vars(action), "problem": " ".join(action.problem), "remedy": " ".join(action.remedy)}
 
 
 def _file_as_json(file: "Delivery", container: str) -> dict[str, Any]:

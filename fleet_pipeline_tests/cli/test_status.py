@@ -158,4 +158,16 @@ def test_a_long_list_is_cut_on_the_terminal_but_keeps_what_failed(cli, north):
 
 def test_a_new_installation_has_no_project(cli):
     assert "has no project" in cli("status").out
-    assert cli("status", "--json").json == {"projects": []}
+    assert cli("status", "--json").json == {"projects": [], "lease_companies": []}
+
+
+def test_a_lease_company_is_shown_by_its_latest_import(cli):
+    cli("lease", "create", "acme")
+    assert "lease-acme: no import yet." in cli("status", "--check").out
+    cli("lease", "import", "acme", write("fleet.csv", "not,a,snapshot"), expect=1)
+
+    [state] = cli("status", "--json", "--check", expect=1).json["lease_companies"]
+
+    assert (state["lease_id"], state["latest"]["status"]) == ("acme", "failed")
+    assert to_do(state) == [("sender", "rejected", ["fleet.csv"])]
+    assert "lease-acme: fleet.csv: failed" in cli("status").out
