@@ -113,9 +113,10 @@ class Staging:
     def survives(self) -> sa.ColumnElement[bool]:
         """The stored row counts in state rules: nothing replaces it, and no row with its key failed."""
         same_key = equal_in(self.entity.key, self.outcomes, self.stored)
-        return ~sa.exists().where(same_key, self._outcome_in([*UPDATES, Outcome.FAILED])).correlate(
-            self.stored
-        )
+        # Counted, so that it is one index lookup per row. For NOT EXISTS, a planner that expects few
+        # rows would scan the outcomes for each.
+        displacing = sa.select(sa.func.count()).where(same_key, self._outcome_in([*UPDATES, Outcome.FAILED]))
+        return displacing.correlate(self.stored).scalar_subquery() == 0
 
     def resulting(
         self,
@@ -138,6 +139,7 @@ class Staging:
                 sa.func.min(rows.c[order]).label("span_start"),
                 sa.func.max(rows.c[order] if until is None else until).label("span_end"),
             )
+            .where(self.applies)
             .group_by(*(rows.c[name] for name in series))
             .subquery("spans")
         )
