@@ -1,5 +1,6 @@
 """`project sas`: the URLs with which senders upload to Azure."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,7 +36,7 @@ def issue(name: Sender, days: Days = DEFAULT_DAYS, as_json: JsonOption = False) 
     from fleet_pipeline.storage.upload_access import issue_upload_url, upload_url_expiry
 
     storage = _storage_of(name)
-    if expiry := upload_url_expiry(storage, name):
+    if (expiry := upload_url_expiry(storage, name)) and expiry > datetime.now(UTC):
         raise SetupError(
             f"{name} has an upload URL that works until {expiry:%Y-%m-%d %H:%M} UTC. It can't be shown "
             f"again; replace it with `fleet-pipeline project sas rotate {name}`."

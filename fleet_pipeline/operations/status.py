@@ -4,8 +4,9 @@ It only reads, and takes no lock, so it answers while a load runs.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import sqlalchemy as sa
@@ -19,9 +20,11 @@ from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.holds import holder
 from fleet_pipeline.operations.overdue import Overdue, overdue_entities
 from fleet_pipeline.operations.projects import Project
-from fleet_pipeline.storage import Entry
+from fleet_pipeline.storage import Entry, Storage
+from fleet_pipeline.storage.upload_access import grants_upload_urls, upload_url_expiry
 
 RUN_EXPECTED_WITHIN = timedelta(minutes=5)
+NOTICE_OF_EXPIRY = timedelta(days=14)
 MOST_NAMES = 5
 NEXT_BATCH = 0
 """Stands for a batch that has no file yet."""
@@ -94,6 +97,7 @@ def project_status(
     patience = RUN_EXPECTED_WITHIN + timedelta(seconds=installation.settle_seconds)
     actions = [
         *_unreachable(storage_fault),
+        *([] if storage_fault else _expiring(installation.storage, project)),
         *_stalled(arrivals, pending, patience),
         *(_correction(ledger, location, rejected, holds) for rejected in rejections),
         *map(_reminder, overdue),
@@ -215,6 +219,17 @@ def _stalled(arrivals: Sequence[Entry], pending: Sequence[Delivery], patience: t
 def _unreachable(fault: str | None) -> Iterator[Action]:
     if fault:
         yield Action("operator", "storage", [fault], ["No delivery is seen until this is put right."])
+
+
+def _expiring(storage: Storage, project: Project) -> Iterator[Action]:
+    expiry = None
+    # Only the account key can read a container's policies.
+    with suppress(FleetError):
+        expiry = upload_url_expiry(storage, project.name) if grants_upload_urls(storage) else None
+    if expiry and expiry - datetime.now(UTC) < NOTICE_OF_EXPIRY:
+        problem = f"The sender's upload URL works only until {expiry:%Y-%m-%d %H:%M} UTC."
+        remedy = f"Give the sender a new one from `project sas rotate {project.name}`."
+        yield Action("operator", "expiring", [problem], [remedy])
 
 
 def _unsent(session: Session, project: Project, since: datetime) -> Iterator[Action]:

@@ -64,7 +64,7 @@ def issue_upload_url(storage: Storage, container_name: str, days: float) -> Uplo
 
 
 def upload_url_expiry(storage: Storage, container_name: str) -> datetime | None:
-    """When the container's URL ends. None if it has none that still works."""
+    """When the container's URL ends, or ended. None if none was issued, or it was revoked."""
     container = _container_with_key(storage, container_name)
     with container.explaining():
         policies = container.client.get_container_access_policy()["signed_identifiers"]
@@ -73,7 +73,7 @@ def upload_url_expiry(storage: Storage, container_name: str) -> datetime | None:
         for policy in policies
         if policy.id.startswith(POLICY_PREFIX)
     ]
-    return max((end for end in ends if end > datetime.now(UTC)), default=None)
+    return max(ends, default=None)
 
 
 def revoke_upload_urls(storage: Storage, container_name: str) -> None:

@@ -1,5 +1,3 @@
-import pytest
-
 from fleet_pipeline_tests.cli.conftest import DEFECTS, MOUNTS, READINGS, register, write
 
 DEFAULTS = {
@@ -90,31 +88,28 @@ def test_mileage_follows_a_new_time_zone_in_that_project_alone(cli, project):
     assert mileage(project) == mileage(other)
 
 
-@pytest.mark.parametrize(
-    ("option", "message"),
-    [
-        ("--timezone=oslo", "Did you mean 'Europe/Oslo'?"),
-        ("--timezone=../../etc/passwd", "not a time zone"),
-        ("--timezone=localtime", "not a time zone"),
-        ("--timezone=", "not a time zone"),
-        ("--date-order=ymd", "'dmy' or 'mdy'"),
-        ("--decimal-mark=;", "'.' or ','"),
-        ("--repeated-hour=both", "'earlier' or 'later'"),
-        ("--overdue-hours=-1", "between 0 and"),
-        ("--email=nobody", "nobody"),
-        ("--email=,", "addresses"),
-        ("--email=a@example.com\nBcc: b@example.com", "addresses"),
-        ("--email=" + "a@example.com," * 200, "2,000"),
-    ],
-    ids=lambda value: ascii(value[:25]),
-)
-def test_a_bad_setting_is_refused_and_stores_nothing(
-    cli, configure, environment, unique_name, option, message
-):
-    configure(environment)
-    assert message in cli("project", "create", unique_name, option, expect=2).err
-    cli("project", "show", unique_name, expect=2)
+BAD_SETTINGS = [
+    ("--timezone=oslo", "Did you mean 'Europe/Oslo'?"),
+    ("--timezone=../../etc/passwd", "not a time zone"),
+    ("--timezone=localtime", "not a time zone"),
+    ("--timezone=", "not a time zone"),
+    ("--date-order=ymd", "'dmy' or 'mdy'"),
+    ("--decimal-mark=;", "'.' or ','"),
+    ("--repeated-hour=both", "'earlier' or 'later'"),
+    ("--overdue-hours=-1", "between 0 and"),
+    ("--email=nobody", "nobody"),
+    ("--email=,", "addresses"),
+    ("--email=a@example.com\nBcc: b@example.com", "addresses"),
+    ("--email=" + "a@example.com," * 200, "2,000"),
+]
 
-    cli("project", "create", unique_name)
-    assert message in cli("project", "set", unique_name, option, expect=2).err
-    assert settings_of(cli, unique_name) == DEFAULTS
+
+def test_a_bad_setting_is_refused_and_stores_nothing(cli):
+    cli("project", "create", "north")
+
+    for option, message in BAD_SETTINGS:
+        assert message in cli("project", "create", "south", option, expect=2).err
+        assert message in cli("project", "set", "north", option, expect=2).err
+
+    assert settings_of(cli, "north") == DEFAULTS
+    assert len(cli("project", "list", "--json").json["projects"]) == 1

@@ -53,6 +53,14 @@ def test_neither_creating_again_nor_issuing_again_ends_a_working_url(cli, create
     assert can_upload(url_in(created))
 
 
+def test_status_gives_notice_of_a_url_that_is_about_to_end(cli, created):
+    cli("status", "--check")
+
+    cli("project", "sas", "rotate", "north", "--days", 13)
+
+    assert "`project sas rotate north`" in cli("status", "--check", expect=1).out
+
+
 def test_only_a_senders_container_gets_a_url(cli, created):
     assert "no project" in cli("project", "sas", "issue", "pipeline-originals", expect=2).err
     assert "lease-acme" in cli("project", "sas", "issue", "lease-acme", expect=2).err
