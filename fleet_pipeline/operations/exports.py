@@ -14,7 +14,8 @@ from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.entity import KEY_SEPARATOR, LAST_UPDATED, UPDATED_AT, Entity
 from fleet_pipeline.operations.projects import Project
 from fleet_pipeline.operations.references import Register
-from fleet_pipeline.operations.views import component_mileage, is_active
+from fleet_pipeline.operations.rules.plans import is_active
+from fleet_pipeline.operations.views import component_mileage
 
 MILEAGE = "component_mileage"
 TABLES = [*ENTITIES, MILEAGE]

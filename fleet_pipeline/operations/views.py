@@ -9,6 +9,7 @@ from fleet_pipeline.ledger import batches, deliveries
 from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.entity import UPDATED_AT
 from fleet_pipeline.operations.projects import projects
+from fleet_pipeline.operations.rules.plans import is_active
 from fleet_pipeline.operations.staging import equal_in
 
 
@@ -46,13 +47,6 @@ def component_mileage() -> View:
         "The distance that each component ever mounted has run.",
         _by_project(totals, totals.c.component_serial_number, Readable(totals.c.km).label("mileage_km")),
     )
-
-
-def is_active(tasks: sa.FromClause) -> sa.ColumnElement[bool]:
-    """The task's revision is its plan's highest."""
-    others = ENTITIES["maintenance_plans"].table.alias("others")
-    same_plan = equal_in(["project_id", "plan_code"], others, tasks)
-    return ~sa.exists().where(same_plan, others.c.plan_revision > tasks.c.plan_revision)
 
 
 def reporting_views() -> list[View]:

@@ -185,6 +185,12 @@ class TestPlans:
         assert self.retired(fleet.load(task("A", plan_revision=2), task("B"))) == ["B"]
         assert self.retired(fleet.load(task("B", task_name="Renamed", last_updated=NEW))) == []
 
+    def test_a_task_that_arrives_for_a_revision_that_is_over_is_named_as_retired(self, fleet):
+        fleet.store(task("A", plan_revision=2))
+        assert fleet.load(task("B")).messages == [
+            "Task 'B' is not in revision 2 of plan 'Main', so it is retired."
+        ]
+
     def test_an_old_revision_sent_again_changes_nothing(self, fleet):
         fleet.store(task("A"), task("B"))
         fleet.store(task("A", plan_revision=2, last_updated=NEW))

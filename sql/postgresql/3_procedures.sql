@@ -185,6 +185,16 @@ BEGIN
                         coalesce(staged_vehicle_configurations.dismounted_at, '9999-12-31 23:59:59.999999')
                     ) AS span_end
                 FROM staged_vehicle_configurations
+                WHERE NOT (
+                    EXISTS (
+                        SELECT *
+                        FROM outcomes_vehicle_configurations
+                        WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                            AND outcomes_vehicle_configurations.outcome IN (
+                                'failed', 'duplicate', 'stale', 'conflicting'
+                            )
+                    )
+                )
                 GROUP BY staged_vehicle_configurations.project_id,
                     staged_vehicle_configurations.component_serial_number
             ) AS spans
@@ -219,14 +229,12 @@ BEGIN
                 ON vehicle_configurations.project_id = bounds.project_id
                     AND vehicle_configurations.component_serial_number = bounds.component_serial_number
                     AND vehicle_configurations.mounted_at BETWEEN bounds.span_start AND bounds.span_end
-            WHERE NOT (
-                EXISTS (
-                    SELECT *
-                    FROM outcomes_vehicle_configurations
-                    WHERE outcomes_vehicle_configurations.external_system_id = vehicle_configurations.external_system_id
-                        AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed', 'failed')
-                )
-            )
+            WHERE (
+                SELECT count(*) AS count_1
+                FROM outcomes_vehicle_configurations
+                WHERE outcomes_vehicle_configurations.external_system_id = vehicle_configurations.external_system_id
+                    AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed', 'failed')
+            ) = 0
         )
     INSERT INTO findings_vehicle_configurations (
         source_row, other_row, other_key, other_start, other_end, code
@@ -397,6 +405,16 @@ BEGIN
                         coalesce(staged_vehicle_configurations.dismounted_at, '9999-12-31 23:59:59.999999')
                     ) AS span_end
                 FROM staged_vehicle_configurations
+                WHERE NOT (
+                    EXISTS (
+                        SELECT *
+                        FROM outcomes_vehicle_configurations
+                        WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
+                            AND outcomes_vehicle_configurations.outcome IN (
+                                'failed', 'duplicate', 'stale', 'conflicting'
+                            )
+                    )
+                )
                 GROUP BY staged_vehicle_configurations.project_id,
                     staged_vehicle_configurations.vehicle_number,
                     staged_vehicle_configurations.product_group_code,
@@ -439,14 +457,12 @@ BEGIN
                     AND vehicle_configurations.product_group_code = bounds.product_group_code
                     AND vehicle_configurations.slot_position = bounds.slot_position
                     AND vehicle_configurations.mounted_at BETWEEN bounds.span_start AND bounds.span_end
-            WHERE NOT (
-                EXISTS (
-                    SELECT *
-                    FROM outcomes_vehicle_configurations
-                    WHERE outcomes_vehicle_configurations.external_system_id = vehicle_configurations.external_system_id
-                        AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed', 'failed')
-                )
-            )
+            WHERE (
+                SELECT count(*) AS count_1
+                FROM outcomes_vehicle_configurations
+                WHERE outcomes_vehicle_configurations.external_system_id = vehicle_configurations.external_system_id
+                    AND outcomes_vehicle_configurations.outcome IN ('changed', 'confirmed', 'failed')
+            ) = 0
         )
     INSERT INTO findings_vehicle_configurations (
         source_row, other_row, other_key, other_start, other_end, code
@@ -922,17 +938,46 @@ BEGIN
         AND staged_maintenance_plans.plan_revision > maintenance_plans.plan_revision;
 
     INSERT INTO findings_maintenance_plans (other_key, other_text, other_whole, code)
-    SELECT retired.other_key, retired.other_text, retired.other_whole, 'task_retired' AS code
+    SELECT
+        ranked.external_system_id AS other_key,
+        ranked.plan_code AS other_text,
+        ranked.highest AS other_whole,
+        'task_retired' AS code
     FROM (
         SELECT
-            maintenance_plans.external_system_id AS other_key,
-            maintenance_plans.plan_code AS other_text,
-            plans.revision AS other_whole
+            tasks.external_system_id,
+            tasks.plan_code,
+            tasks.plan_revision,
+            tasks.was_retired,
+            max(tasks.plan_revision) OVER (PARTITION BY tasks.plan_code) AS highest
         FROM (
             SELECT
-                staged_maintenance_plans.project_id,
+                staged_maintenance_plans.external_system_id,
                 staged_maintenance_plans.plan_code,
-                max(staged_maintenance_plans.plan_revision) AS revision
+                staged_maintenance_plans.plan_revision,
+                CASE
+                    WHEN (
+                        EXISTS (
+                            SELECT *
+                            FROM maintenance_plans
+                            WHERE maintenance_plans.project_id = staged_maintenance_plans.project_id
+                                AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
+                                AND NOT (
+                                    NOT (
+                                        EXISTS (
+                                            SELECT *
+                                            FROM maintenance_plans AS others
+                                            WHERE others.project_id = maintenance_plans.project_id
+                                                AND others.plan_code = maintenance_plans.plan_code
+                                                AND others.plan_revision > maintenance_plans.plan_revision
+                                        )
+                                    )
+                                )
+                        )
+                    )
+                        THEN 1
+                    ELSE 0
+                END AS was_retired
             FROM staged_maintenance_plans
             WHERE NOT (
                 EXISTS (
@@ -944,78 +989,56 @@ BEGIN
                         )
                 )
             )
-            GROUP BY staged_maintenance_plans.project_id, staged_maintenance_plans.plan_code
-        ) AS plans
-        JOIN maintenance_plans
-            ON maintenance_plans.project_id = plans.project_id
-                AND maintenance_plans.plan_code = plans.plan_code
-        WHERE maintenance_plans.plan_revision < plans.revision
-            AND maintenance_plans.plan_revision = (
-                SELECT max(tasks.plan_revision) AS max_1
-                FROM maintenance_plans AS tasks
-                WHERE tasks.project_id = plans.project_id AND tasks.plan_code = plans.plan_code
-            )
-            AND NOT (
-                EXISTS (
-                    SELECT *
-                    FROM outcomes_maintenance_plans
-                    WHERE outcomes_maintenance_plans.external_system_id = maintenance_plans.external_system_id
-                        AND outcomes_maintenance_plans.outcome IN ('changed', 'confirmed', 'failed')
-                )
-            )
-        UNION ALL
-        SELECT
-            staged_maintenance_plans.external_system_id AS other_key,
-            staged_maintenance_plans.plan_code AS other_text,
-            plans.revision AS other_whole
-        FROM (
+            UNION ALL
             SELECT
-                staged_maintenance_plans.project_id,
-                staged_maintenance_plans.plan_code,
-                max(staged_maintenance_plans.plan_revision) AS revision
-            FROM staged_maintenance_plans
-            WHERE NOT (
-                EXISTS (
-                    SELECT *
-                    FROM outcomes_maintenance_plans
-                    WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
-                        AND outcomes_maintenance_plans.outcome IN (
-                            'failed', 'duplicate', 'stale', 'conflicting'
+                maintenance_plans.external_system_id,
+                maintenance_plans.plan_code,
+                maintenance_plans.plan_revision,
+                CASE
+                    WHEN (
+                        NOT (
+                            NOT (
+                                EXISTS (
+                                    SELECT *
+                                    FROM maintenance_plans AS others
+                                    WHERE others.project_id = maintenance_plans.project_id
+                                        AND others.plan_code = maintenance_plans.plan_code
+                                        AND others.plan_revision > maintenance_plans.plan_revision
+                                )
+                            )
                         )
+                    )
+                        THEN 1
+                    ELSE 0
+                END AS was_retired
+            FROM (
+                SELECT
+                    DISTINCT staged_maintenance_plans.project_id AS project_id,
+                    staged_maintenance_plans.plan_code
+                FROM staged_maintenance_plans
+                WHERE NOT (
+                    EXISTS (
+                        SELECT *
+                        FROM outcomes_maintenance_plans
+                        WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
+                            AND outcomes_maintenance_plans.outcome IN (
+                                'failed', 'duplicate', 'stale', 'conflicting'
+                            )
+                    )
                 )
-            )
-            GROUP BY staged_maintenance_plans.project_id, staged_maintenance_plans.plan_code
-        ) AS plans
-        JOIN staged_maintenance_plans
-            ON staged_maintenance_plans.project_id = plans.project_id
-                AND staged_maintenance_plans.plan_code = plans.plan_code
-        WHERE staged_maintenance_plans.plan_revision < plans.revision
-            AND NOT (
-                EXISTS (
-                    SELECT *
-                    FROM outcomes_maintenance_plans
-                    WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
-                        AND outcomes_maintenance_plans.outcome IN (
-                            'failed', 'duplicate', 'stale', 'conflicting'
-                        )
-                )
-            )
-            AND NOT (
-                EXISTS (
-                    SELECT *
-                    FROM maintenance_plans
-                    WHERE maintenance_plans.project_id = staged_maintenance_plans.project_id
-                        AND maintenance_plans.external_system_id = staged_maintenance_plans.external_system_id
-                        AND maintenance_plans.project_id = plans.project_id
-                        AND maintenance_plans.plan_code = plans.plan_code
-                        AND maintenance_plans.plan_revision != (
-                            SELECT max(tasks.plan_revision) AS max_1
-                            FROM maintenance_plans AS tasks
-                            WHERE tasks.project_id = plans.project_id AND tasks.plan_code = plans.plan_code
-                        )
-                )
-            )
-    ) AS retired;
+            ) AS plans
+            JOIN maintenance_plans
+                ON plans.project_id = maintenance_plans.project_id
+                    AND plans.plan_code = maintenance_plans.plan_code
+            WHERE (
+                SELECT count(*) AS count_1
+                FROM outcomes_maintenance_plans
+                WHERE outcomes_maintenance_plans.external_system_id = maintenance_plans.external_system_id
+                    AND outcomes_maintenance_plans.outcome IN ('changed', 'confirmed', 'failed')
+            ) = 0
+        ) AS tasks
+    ) AS ranked
+    WHERE ranked.plan_revision < ranked.highest AND ranked.was_retired = 0;
 
     INSERT INTO findings_maintenance_plans (source_row, code)
     SELECT outcomes_maintenance_plans.source_row, 'lost_correction' AS code
@@ -2742,6 +2765,16 @@ BEGIN
                     min(staged_vehicle_readings.reading_date) AS span_start,
                     max(staged_vehicle_readings.reading_date) AS span_end
                 FROM staged_vehicle_readings
+                WHERE NOT (
+                    EXISTS (
+                        SELECT *
+                        FROM outcomes_vehicle_readings
+                        WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
+                            AND outcomes_vehicle_readings.outcome IN (
+                                'failed', 'duplicate', 'stale', 'conflicting'
+                            )
+                    )
+                )
                 GROUP BY staged_vehicle_readings.project_id, staged_vehicle_readings.vehicle_number
             ) AS spans
         ),
@@ -2773,15 +2806,13 @@ BEGIN
                 ON vehicle_readings.project_id = bounds.project_id
                     AND vehicle_readings.vehicle_number = bounds.vehicle_number
                     AND vehicle_readings.reading_date BETWEEN bounds.span_start AND bounds.span_end
-            WHERE NOT (
-                EXISTS (
-                    SELECT *
-                    FROM outcomes_vehicle_readings
-                    WHERE outcomes_vehicle_readings.vehicle_number = vehicle_readings.vehicle_number
-                        AND outcomes_vehicle_readings.reading_date = vehicle_readings.reading_date
-                        AND outcomes_vehicle_readings.outcome IN ('changed', 'confirmed', 'failed')
-                )
-            )
+            WHERE (
+                SELECT count(*) AS count_1
+                FROM outcomes_vehicle_readings
+                WHERE outcomes_vehicle_readings.vehicle_number = vehicle_readings.vehicle_number
+                    AND outcomes_vehicle_readings.reading_date = vehicle_readings.reading_date
+                    AND outcomes_vehicle_readings.outcome IN ('changed', 'confirmed', 'failed')
+            ) = 0
         )
     INSERT INTO findings_vehicle_readings (source_row, other_row, other_date, other_number, code)
     SELECT

@@ -7,11 +7,20 @@ import sqlalchemy as sa
 
 from fleet_pipeline.database import Probe
 from fleet_pipeline.operations.rules.base import Findings, StateRule
-from fleet_pipeline.operations.staging import Outcome
+from fleet_pipeline.operations.staging import Outcome, equal_in
 from fleet_pipeline.tabular import quoted
 
 if TYPE_CHECKING:
     from fleet_pipeline.operations.staging import Staging
+
+PLAN = "project_id", "plan_code"
+
+
+def is_active(tasks: sa.Table) -> sa.ColumnElement[bool]:
+    """The stored task's revision is its plan's highest."""
+    others = tasks.alias("others")
+    higher = others.c.plan_revision > tasks.c.plan_revision
+    return ~sa.exists().where(equal_in(PLAN, others, tasks), higher).correlate(tasks)
 
 
 class NewRevisionIsNewer(StateRule):
@@ -51,38 +60,29 @@ class RetiredTasks(StateRule):
     def find(self, staging: "Staging") -> sa.Select[Any]:
         rows, stored = staging.rows, staging.stored
         plans = (
-            sa.select(
-                rows.c.project_id, rows.c.plan_code, sa.func.max(rows.c.plan_revision).label("revision")
-            )
-            .where(staging.applies)
-            .group_by(rows.c.project_id, rows.c.plan_code)
-            .subquery("plans")
+            sa.select(*(rows.c[name] for name in PLAN)).where(staging.applies).distinct().subquery("plans")
         )
 
-        def of_plan(tasks: sa.FromClause) -> sa.ColumnElement[bool]:
-            return sa.and_(tasks.c.project_id == plans.c.project_id, tasks.c.plan_code == plans.c.plan_code)
+        def described(source: sa.FromClause, was_retired: sa.ColumnElement[bool]) -> sa.Select[Any]:
+            shown = (source.c[name] for name in ("external_system_id", "plan_code", "plan_revision"))
+            return sa.select(*shown, sa.case((was_retired, 1), else_=0).label("was_retired"))
 
-        tasks = stored.alias("tasks")
-        highest = sa.select(sa.func.max(tasks.c.plan_revision)).where(of_plan(tasks)).correlate(plans)
-        was_active = stored.c.plan_revision == highest.scalar_subquery()
-        was_retired = sa.exists().where(staging.same_key, of_plan(stored), ~was_active).correlate(rows, plans)
-
-        def left_behind(source: sa.FromClause, *conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
-            return (
-                sa.select(
-                    source.c.external_system_id.label("other_key"),
-                    source.c.plan_code.label("other_text"),
-                    plans.c.revision.label("other_whole"),
-                )
-                .select_from(Probe(plans, source, of_plan(source)))
-                .where(source.c.plan_revision < plans.c.revision, *conditions)
-            )
-
-        retired = sa.union_all(
-            left_behind(stored, was_active, staging.survives),
-            left_behind(rows, staging.applies, ~was_retired),
-        )
-        return sa.select(retired.subquery("retired"))
+        retired = ~is_active(stored)
+        tasks = sa.union_all(
+            described(rows, sa.exists().where(staging.same_key, retired).correlate(rows)).where(
+                staging.applies
+            ),
+            described(stored, retired)
+            .select_from(Probe(plans, stored, equal_in(PLAN, plans, stored)))
+            .where(staging.survives),
+        ).subquery("tasks")
+        highest = sa.func.max(tasks.c.plan_revision).over(partition_by=tasks.c.plan_code)
+        ranked = sa.select(tasks, highest.label("highest")).subquery("ranked")
+        return sa.select(
+            ranked.c.external_system_id.label("other_key"),
+            ranked.c.plan_code.label("other_text"),
+            ranked.c.highest.label("other_whole"),
+        ).where(ranked.c.plan_revision < ranked.c.highest, ranked.c.was_retired == 0)
 
     def explain(self, found: Findings) -> pa.Table:
         return Findings(found.code, found.table, keys=found["other_key"]).issues(

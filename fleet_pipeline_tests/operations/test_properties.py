@@ -1,0 +1,80 @@
+"""Any sequence of deliveries and backfills leaves what a plain row-by-row model predicts."""
+
+import os
+from datetime import date
+from decimal import Decimal
+from random import Random
+
+import pytest
+
+from fleet_pipeline_tests.operations.model import ORDER, Model, active_tasks
+from fleet_pipeline_tests.operations.rows import as_csv, as_large_csv
+from fleet_pipeline_tests.operations.stories import LATE_VEHICLE, VEHICLES, Story
+
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))
+BATCHES = 14
+
+
+def written(random, file):
+    form = random.choice([as_csv, as_large_csv])
+    return form([row.without(*file.absent) for row in file.rows])
+
+
+def assert_as_predicted(told, judgement):
+    warnings = {(each["row"] or each["key"], each["code"]) for each in told.all_warnings}
+    assert {(row, code) for row, _, code in told.errors} == judgement.errors, told.name
+    assert (told.counts, warnings) == (judgement.counts, judgement.warnings), told.name
+
+
+def typed(text, like):
+    """An exported value, as the type that the model has for it."""
+    if text is None or like is None:
+        return text
+    return type(like).fromisoformat(text.removesuffix("Z")) if isinstance(like, date) else type(like)(text)
+
+
+def assert_same_data(fleet, model):
+    assert fleet.statuses() == [(file.name, file.status) for file in model.files]
+    for entity in ORDER:
+        table = dict(sorted(model.table(entity).items()))
+        exported = fleet.export(entity)
+        assert [
+            {name: typed(row[name], cell) for name, cell in expected.items()}
+            for row, expected in zip(exported, table.values(), strict=True)
+        ] == list(table.values())
+        if entity == "maintenance_plans":
+            assert {row["external_system_id"] for row in exported if row["active"]} == active_tasks(table)
+    assert {component: Decimal(km) for component, km in fleet.mileage().items()} == model.mileage()
+    for key, versions in model.versions["vehicle_configurations"].items():
+        history = fleet.history("vehicle_configurations", key)
+        assert [(each["file"], each["row"]) for each in history] == [(v.file.name, v.row) for v in versions]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_deliveries_and_backfills_in_any_order_leave_what_the_model_predicts(fleet, seed):
+    random, model = Random(seed), Model(VEHICLES)
+    story = Story(random, model)
+
+    for batch in range(BATCHES):
+        files = story.next_batch()
+        contents = {file.name: written(random, file) for file in files}
+        rehearsed = fleet.validate_files(contents) if batch % 4 == 3 else None
+        verdicts = fleet.load_files(contents)
+        assert rehearsed in (None, verdicts)
+
+        predicted = model.deliver(files, batch)
+        assert [told.name for told in verdicts if told.status != "held"] == list(predicted)
+        for told in verdicts:
+            if told.status != "held":
+                assert_as_predicted(told, predicted[told.name])
+    assert_same_data(fleet, model)
+
+    # In the model a file that has loaded is never read again, so replaying it may change nothing.
+    fleet.register(vehicles=f"vehicle_number\n{LATE_VEHICLE}\n")
+    model.vehicles.add(LATE_VEHICLE)
+    for batch, name in random.sample(list(enumerate(fleet.batches())), BATCHES):
+        predicted = model.replay(batch)
+        for told in fleet.replay(name, kinds=ORDER):
+            if told.name in predicted:
+                assert_as_predicted(told, predicted[told.name])
+    assert_same_data(fleet, model)
