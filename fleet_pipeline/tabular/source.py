@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fleet_pipeline.tabular.faults import FileFault
+from fleet_pipeline.tabular.records import MAX_ROW_BYTES
 
 MAX_FILE_BYTES = 4 * 1024**3
-SAMPLE_BYTES = 12 * 1024
 SAVE_AS_CSV = "Save it as 'CSV UTF-8' and send that."
 
 _SIGNATURES = [
@@ -88,7 +88,7 @@ class Source:
         from charset_normalizer import from_bytes
 
         # Pairs of bytes end on a whole character in each of the encodings.
-        [sample] = re.findall(rb"(?s)\A(?:[\x80-\xff].?)+", self._read(position, SAMPLE_BYTES))
+        [sample] = re.findall(rb"(?s)\A(?:[\x80-\xff].?)+", self._read(position, MAX_ROW_BYTES))
         # Codes and symbols don't look like language, and a score for that would read `°C` as `Â°C`.
         best = from_bytes(
             sample, cp_isolation=list(_ENCODINGS), threshold=math.inf, steps=1, chunk_size=1

@@ -75,6 +75,11 @@ def test_a_first_accent_far_into_a_file_is_read(read, encoding):
     assert outcome.values["note"][30_000:] == ["ééé €"] * 5000
 
 
+def test_a_long_text_with_no_ascii_in_it_is_read(read):
+    text = "🚆東" * 2000
+    assert read(f"note\n{text}", [Text("note", limit=4000)]).values == {"note": [text]}
+
+
 @pytest.mark.parametrize("start", ["\ufeff" + HEADER, HEADER + "T-1,Tür,x\n"])
 def test_damaged_utf_8_is_refused(fault, start):
     assert fault(start.encode() + b"T-2,T\xfcr,x\n", COLUMNS)[0]["code"] == "unreadable_text"
