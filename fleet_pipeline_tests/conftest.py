@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
 import pytest
 import sqlalchemy as sa
@@ -45,7 +46,16 @@ def empty_database(request, kind):
             if not server.exec_driver_sql(snapshots).scalar():
                 server.exec_driver_sql(f"ALTER DATABASE {name} SET READ_COMMITTED_SNAPSHOT ON")
             yield url.set(database=name).render_as_string(hide_password=False)
-            server.exec_driver_sql(f"DROP DATABASE {name}")
+            _drop_database(server, name)
+
+
+def _drop_database(server, name):
+    """The server takes a moment to end a session that its client has closed."""
+    for _ in range(50):
+        with suppress(sa.exc.ProgrammingError):
+            return server.exec_driver_sql(f"DROP DATABASE {name}")
+        time.sleep(0.1)
+    return server.exec_driver_sql(f"DROP DATABASE {name}")
 
 
 @pytest.fixture(params=DATABASES)

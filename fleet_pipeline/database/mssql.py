@@ -23,10 +23,8 @@ OUTAGES = ("08", "HYT", "40001")
 # a lock's time-out, a killed session, Azure SQL's passing faults.
 OUTAGE_NUMBERS = {596, 701, 922, 976, 983, 1101, 1105, 1222, 3906, 6005, 9002}
 OUTAGE_NUMBERS |= {10928, 10929, 40197, 40501, 40544, 40613, 49918}
-# Login, missing driver, missing table.
-SETUP_FAULTS = ("28", "IM", "01000", "42S02")
-# Permission, missing procedure, unknown database, login, Azure SQL's firewall.
-SETUP_NUMBERS = {229, 230, 262, 2812, 4060, 18456, 40615}
+# Missing driver (twice), refused connection, login, and a missing right, database, table or procedure.
+SETUP_FAULTS = ("IM", "01000", "08004", "28", "42")
 # The driver reports these as it does a server that is down.
 REFUSALS = ("certificate verify failed", "connection string attribute")
 # Each message ends in its number. One that is quoted inside a message is not followed by the end.
@@ -64,10 +62,9 @@ class SQLServer(Dialect):
         if not isinstance(error, pyodbc.Error) or not error.args:
             return None
         state, text = str(error.args[0]), str(error.args[-1])
-        numbers = set(map(int, ERROR_NUMBER.findall(text)))
-        if numbers & OUTAGE_NUMBERS:
+        if OUTAGE_NUMBERS.intersection(map(int, ERROR_NUMBER.findall(text))):
             return Outage
-        if state.startswith(SETUP_FAULTS) or numbers & SETUP_NUMBERS:
+        if state.startswith(SETUP_FAULTS):
             return SetupError
         if state.startswith(OUTAGES):
             return SetupError if any(words in text for words in REFUSALS) else Outage
