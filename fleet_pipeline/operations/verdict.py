@@ -81,7 +81,7 @@ def _checksum(log: IssueLog) -> int:
     """Tells whether a later try fails the same rows in the same words."""
     checksum = 0
     for table in log.tables():
-        checksum = zlib.crc32(row_numbers(table).astype("<i4"), checksum)
+        checksum = zlib.crc32(row_numbers(table).astype("<i4").tobytes(), checksum)
         checksum = zlib.crc32(content(unchunked(table["message"])), checksum)
     return checksum
 

@@ -364,6 +364,12 @@ class TestText:
         fleet.store(*(defect(f"{n:02}", severity=text) for n, text in enumerate([*kept, *changed])))
         assert fleet.column("defects", "severity") == [*kept, *changed.values()]
 
+    def test_a_nul_character_fails_its_row_wherever_it_is(self, fleet):
+        columns = ["external_system_id", "vehicle_number", "description"]
+        good = [defect(n, description="x" * 200) for n in range(50)]
+        told = fleet.load(*good, *(defect(name).but(**{name: "a\0b"}) for name in columns))
+        assert told.errors == [(row, name, "invalid_text") for row, name in enumerate(columns, 51)]
+
     @pytest.mark.parametrize("character", ["x", "🚆"])
     def test_text_fits_up_to_its_limit_in_characters_and_is_never_cut(self, fleet, character):
         limits = {"external_system_id": 100, "severity": 255, "description": 4000}

@@ -1,17 +1,19 @@
 """Any sequence of deliveries and backfills leaves what a plain row-by-row model predicts."""
 
 import os
-from datetime import date
+import re
+from datetime import date, timedelta
 from decimal import Decimal
 from random import Random
 
 import pytest
 
-from fleet_pipeline_tests.operations.model import ORDER, Model, active_tasks
-from fleet_pipeline_tests.operations.rows import as_csv, as_large_csv
-from fleet_pipeline_tests.operations.stories import LATE_VEHICLE, VEHICLES, Story
+from fleet_pipeline_tests.operations.model import ORDER, File, Model, active_tasks, end_of
+from fleet_pipeline_tests.operations.rows import as_csv, as_large_csv, mount, reading
+from fleet_pipeline_tests.operations.stories import LATE_VEHICLE, START, VEHICLES, Story
 
-SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))
+# These two meet every error and warning that the model knows. PROPERTY_SEEDS=100 tries as many.
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "0"))) or (3, 8)
 BATCHES = 14
 
 
@@ -78,3 +80,54 @@ def test_deliveries_and_backfills_in_any_order_leave_what_the_model_predicts(fle
             if told.name in predicted:
                 assert_as_predicted(told, predicted[told.name])
     assert_same_data(fleet, model)
+
+
+def long_mounts(random, count, version):
+    for _ in range(count):
+        start = START + timedelta(days=random.randrange(300))
+        yield mount(
+            str(random.randrange(200)),
+            vehicle_number=random.choice(VEHICLES),
+            component_serial_number=f"WS-{random.randint(1, 4)}",
+            slot_position=random.choice(["A1", "A2"]),
+            mounted_at=start,
+            dismounted_at=start + timedelta(days=random.choice([1, 1, 2, 3, 5, 40])),
+            last_updated=version,
+        )
+
+
+def long_readings(random, count, version):
+    for _ in range(count):
+        day = random.randrange(100)
+        yield reading(
+            vehicle_number=random.choice(VEHICLES),
+            reading_date=START.date() + timedelta(days=day),
+            odometer_km=Decimal(day + random.randrange(8)),
+            last_updated=version,
+        )
+
+
+@pytest.mark.parametrize("rows", [long_mounts, long_readings])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_in_a_long_series_exactly_the_rows_that_conflict_fail(fleet, rows, seed):
+    random, model = Random(seed), Model(VEHICLES)
+    for number, count in enumerate([120, 60, 8]):
+        sent = list(rows(random, count, START + timedelta(days=number)))
+        file = File(f"{sent[0].entity}_{number}.csv", sent)
+        [told] = fleet.validate_files({file.name: sent})
+        predicted = model.judge(file)
+        assert_as_predicted(told, predicted)
+
+        state = model.table(file.entity) | {key: each.cells for key, each in predicted.applying.items()}
+        for error in told.all_errors:
+            if named := re.search(r"overlaps '(\d+)'", error["message"]):
+                one, other = state[error["key"]], state[named[1]]
+                assert one is not other
+                assert one["mounted_at"] < end_of(other) and other["mounted_at"] < end_of(one)
+
+        while errors := model.judge(file).errors:
+            del sent[max(errors)[0] - 1]
+        if sent:
+            assert_as_predicted(
+                *fleet.load_files({file.name: sent}), model.deliver([file], number)[file.name]
+            )
