@@ -43,7 +43,8 @@ def timed(command: Sequence[object], environment: Mapping[str, str], *, expect: 
     with tempfile.NamedTemporaryFile("r") as figures:
         done = subprocess.run(
             [sys.executable, "-S", "-c", LAUNCHER, figures.name, *map(str, command)],
-            env={**os.environ, **environment},
+            # An installed program has its bytecode.
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **environment},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
