@@ -121,13 +121,11 @@ class Register:
     def suggestions(self, codes: pa.Array) -> pa.Array:
         """For each code that is not null, ` Did you mean …?` if a known one is close."""
         distinct = pc.dictionary_encode(codes)
-        spellings = distinct.dictionary.to_pylist()
         hints = []
-        for spelling, nearest in zip(spellings, self._suggester.nearest(spellings), strict=True):
-            group, _, code = (nearest or "").rpartition(JOINER)
-            hints.append(
-                f" Did you mean '{code}'?" if code and group == spelling.rpartition(JOINER)[0] else None
-            )
+        for spelling in distinct.dictionary.to_pylist():
+            group, _, code = spelling.rpartition(JOINER)
+            [nearest] = self._suggesters[group].nearest([code]) if group in self._suggesters else [None]
+            hints.append(nearest and f" Did you mean '{nearest}'?")
         return pa.array(hints, pa.string()).take(distinct.indices)
 
     @cached_property
@@ -135,8 +133,12 @@ class Register:
         return {code.casefold(): position for code, position in self._positions.items()}
 
     @cached_property
-    def _suggester(self) -> Suggester:
-        return Suggester(self._codes)
+    def _suggesters(self) -> dict[str, Suggester]:
+        """A slot is compared only with those of its product group. Other codes have no group."""
+        groups: dict[str, list[str]] = {}
+        for group, _, code in (each.rpartition(JOINER) for each in self._codes):
+            groups.setdefault(group, []).append(code)
+        return {group: Suggester(codes) for group, codes in groups.items()}
 
 
 class Resolver:

@@ -57,7 +57,8 @@ class Fleet:
     """A file's content is a list of rows, text or bytes."""
 
     def __init__(self, installation, name, folder, reference=REFERENCE, **settings):
-        self.installation = replace(installation, settings=replace(installation.settings, settle_seconds=0))
+        self.installation = installation
+        self.configure(settle_seconds=0)
         self.name = name
         self.project = create_project(installation, name, **settings)
         self.root = Path(installation.storage.container(name).location)
@@ -65,6 +66,11 @@ class Fleet:
         self._numbers = count(1)
         if reference:
             assert not [error for told in self.register(**reference) for error in told.errors]
+
+    def configure(self, **settings):
+        self.installation = replace(
+            self.installation, settings=replace(self.installation.settings, **settings)
+        )
 
     def register(self, **files):
         folder = self.write({f"{name}.csv": content for name, content in files.items()})[0].parent

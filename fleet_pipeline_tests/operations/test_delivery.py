@@ -2,7 +2,6 @@
 
 import csv
 import io
-from dataclasses import replace
 
 import pytest
 
@@ -20,12 +19,6 @@ from fleet_pipeline_tests.operations.rows import (
     task,
     work,
 )
-
-
-def with_settings(fleet, **settings):
-    fleet.installation = replace(
-        fleet.installation, settings=replace(fleet.installation.settings, **settings)
-    )
 
 
 class TestNames:
@@ -63,11 +56,11 @@ class TestNames:
 
 class TestBatches:
     def test_files_are_one_batch_once_the_container_is_quiet(self, fleet):
-        with_settings(fleet, settle_seconds=3600)
+        fleet.configure(settle_seconds=3600)
         fleet.drop({"defects_1.csv": [defect()]})
         assert (fleet.notice(), fleet.ledger()) == ([], [])
 
-        with_settings(fleet, settle_seconds=0)
+        fleet.configure(settle_seconds=0)
         fleet.send({"cleaning_records_9.csv": [cleaning()]})
         fleet.send({"defects_9.csv": [defect()]})
         batches = fleet.batches()
@@ -179,7 +172,7 @@ class TestFiling:
         assert "Row 1 (D-1): product_group_code 'Doors'" in fleet.report("archive")
 
     def test_a_file_that_cannot_be_read_is_rejected_by_cause_and_alone(self, fleet):
-        with_settings(fleet, max_file_bytes=1000)
+        fleet.configure(max_file_bytes=1000)
         causes = {"empty_file": b"", "binary_file": bytes(range(256)), "file_too_large": "x" * 1001}
         files = {f"defects_{n}.csv": content for n, content in enumerate(causes.values())}
 
@@ -191,7 +184,7 @@ class TestFiling:
         assert [told.errors for told in fleet.load_files(files)] == [[(None, None, code)] for code in causes]
 
     def test_load_points_only_at_files_that_exist(self, fleet):
-        with_settings(fleet, max_file_bytes=1000)
+        fleet.configure(max_file_bytes=1000)
         paths = fleet.write({"defects_1.csv": [defect()], "defects_2.csv": "", "defects_3.csv": "x" * 1001})
         verdicts = load_files(fleet.installation, fleet.name, paths).verdicts
         named = [name for verdict in verdicts for name in [verdict.location, *verdict.reports] if name]

@@ -136,10 +136,12 @@ def test_messages_say_what_was_found_and_what_would_be_right(fleet):
         measurement("3", product_group_code="motor"),
         measurement("4", slot_position="A1"),
         measurement("5", product_group_code="Wheelset", slot_position="A3"),
+        measurement("6", product_group_code="Wheelset", slot_position="Top"),
     ).messages == [
         "value '921' is above the most that 'Diameter' allows, 920 mm.",
         "unit 'cm' is wrong: 'Diameter' is measured in 'mm'.",
         "Component 'WS-1' belongs to product group 'Wheelset', not 'Motor'.",
         "slot_position 'A1' is given without product_group_code. Fill that in, or leave slot_position empty.",
         "slot_position 'A3' is not a slot of product group 'Wheelset'. Did you mean 'A1'?",
+        "slot_position 'Top' is not a slot of product group 'Wheelset'.",
     ]
