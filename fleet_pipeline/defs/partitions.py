@@ -24,6 +24,11 @@ def show_ledger(
     if (room := MOST_RUNS_THAT_ONLY_SHOW - dispatch.queued) > 0:
         dispatch.request(_unshown(session, belongs, room), priority=0)
     _show_again(session, add_missing_partitions(instance, partitions, session, belongs))
+    # A request for a partition that somebody has deleted would fail the tick, for every sender.
+    if partitions.name and dispatch.requests:
+        instance.add_dynamic_partitions(
+            partitions.name, [str(each.partition_key) for each in dispatch.requests]
+        )
 
 
 def add_missing_partitions(

@@ -34,6 +34,14 @@ def wait_for(condition, seconds=PATIENCE_SECONDS, explain=lambda: "", pause=0.25
     return value
 
 
+def drop(installation, container, files):
+    """Delivers text or bytes by name, as a sender does."""
+    with installation.storage.scratch() as folder:
+        for name, content in files.items():
+            (folder / "file").write_bytes(content.encode() if isinstance(content, str) else content)
+            installation.storage.container(container).upload(name, folder / "file")
+
+
 class DagsterApi:
     """The GraphQL API of any Dagster UI that serves the code location."""
 
@@ -129,7 +137,8 @@ class Up(ServerProcess):
         return [*PROGRAM, self._command, "--port", self.port]
 
     def environment(self):
-        return {"FLEET_HOME": str(self.folder / "home"), "FLEET_SETTLE_SECONDS": "1", **self._settings}
+        home = self._settings.get("FLEET_HOME") or str(self.folder / "home")
+        return {"FLEET_HOME": home, "FLEET_SETTLE_SECONDS": "1", **self._settings}
 
     def prepare(self):
         if self._before:
@@ -153,12 +162,7 @@ class Up(ServerProcess):
         return done
 
     def drop(self, container, files):
-        """Delivers text or bytes by name, as a sender does."""
-        storage = self.installation.storage
-        with storage.scratch() as folder:
-            for name, content in files.items():
-                (folder / "file").write_bytes(content.encode() if isinstance(content, str) else content)
-                storage.container(container).upload(name, folder / "file")
+        drop(self.installation, container, files)
 
     def deliveries(self, container):
         """Oldest first."""

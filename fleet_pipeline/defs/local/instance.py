@@ -15,7 +15,7 @@ def open_instance(home: Path) -> dg.DagsterInstance:
     """With the packaged settings, and over them those of `$FLEET_HOME/dagster.yaml`."""
     settings = yaml.safe_load(files(__package__).joinpath("dagster.yaml").read_bytes())
     own, folder = home / "dagster.yaml", home / "dagster"
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     try:
         if own.exists():
             settings |= yaml.safe_load(own.read_bytes()) or {}
