@@ -85,7 +85,7 @@ def import_(
 def confirm(lease_id: LeaseId, name: ImportName = None, as_json: JsonOption = False) -> None:
     """Let an import that the guard stopped go on.
 
-    `lease inspect ID losses` and `lease inspect ID departed` list what it would end.
+    `lease inspect ID losses` and `lease inspect ID absent` list what it would end.
     """
     from fleet_pipeline.assembly import open_installation
     from fleet_pipeline.lease.running import confirm_import
@@ -109,7 +109,7 @@ def export(lease_id: LeaseId) -> None:
 def inspect(
     lease_id: LeaseId,
     result: Annotated[
-        str, typer.Argument(metavar="RESULT", help="Such as fleet_rows, delta, losses or departed.")
+        str, typer.Argument(metavar="RESULT", help="Such as fleet_rows, delta, losses or absent.")
     ],
     name: ImportName = None,
 ) -> None:

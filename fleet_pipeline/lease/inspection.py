@@ -8,7 +8,7 @@ from fleet_pipeline.errors import SetupError
 from fleet_pipeline.installation import Installation
 from fleet_pipeline.lease.companies import find_company
 from fleet_pipeline.lease.imports import Import, find_import
-from fleet_pipeline.lease.results import BLOCK_ROWS, RESULTS, Results
+from fleet_pipeline.lease.results import RESULTS, Results
 from fleet_pipeline.ledger import Custody, Ledger
 
 
@@ -19,7 +19,7 @@ def results_of(record: Import) -> list[str]:
 
 
 def inspected(
-    installation: Installation, lease_id: str, import_name: str | None, result: str, rows: int = BLOCK_ROWS
+    installation: Installation, lease_id: str, import_name: str | None, result: str, rows: int | None = None
 ) -> tuple[list[str], Iterator[pa.Table]]:
     """The result's columns, and its tables of up to so many rows."""
     with installation.database.session() as session:

@@ -22,6 +22,7 @@ RESULTS = {
     "records": Stage.AGGREGATE,
     "delta": Stage.RECONCILE,
     "losses": Stage.RECONCILE,
+    "absent": Stage.RECONCILE,
     "written": Stage.WRITE,
     "departed": Stage.TERMINATE,
 }
@@ -55,9 +56,9 @@ class Results:
         with self._opened(name) as file:
             return file.read(columns).combine_chunks()
 
-    def blocks(self, name: str, rows: int = BLOCK_ROWS) -> Iterator[pa.Table]:
+    def blocks(self, name: str, rows: int | None = None) -> Iterator[pa.Table]:
         with self._opened(name) as file:
-            for block in file.iter_batches(rows):
+            for block in file.iter_batches(rows or BLOCK_ROWS):
                 yield pa.Table.from_batches([block])
 
     def schema(self, name: str) -> pa.Schema:

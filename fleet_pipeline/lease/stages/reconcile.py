@@ -22,7 +22,6 @@ from fleet_pipeline.lease.keys import (
 )
 from fleet_pipeline.lease.results import BLOCK_ROWS
 from fleet_pipeline.lease.rows import FAILED, SKIPPED, SUCCESS
-from fleet_pipeline.lease.stages.terminate import departed
 from fleet_pipeline.lease.stock import CREATED, UPDATED
 from fleet_pipeline.tabular.buffers import Flags, Ints, flags, mask, present, to_numpy, unchunked
 
@@ -36,8 +35,7 @@ def run(job: Job) -> None:
     merger = _Merger(scope, job.results.read("benefit_scope") if job.request.benefits_file else None)
     counts: Counter[str] = Counter(dict.fromkeys(("vehicles", "new", "changed"), 0))
     with job.results.writing("delta", DELTA) as add:
-        for records in _reconciled(job, merger, stored):
-            before = _stored_hashes(records, stored)
+        for records, before in _reconciled(job, merger, stored):
             is_new = ~present(before)
             differs = ~flags(pc.equal(before, unchunked(records["doc_hash"]))) | job.request.reimport_all
             add(
@@ -51,7 +49,10 @@ def run(job: Job) -> None:
 
     losses = pa.concat_tables([LOSSES.empty_table(), *merger.losses])
     job.results.write("losses", losses)
-    counts["active_vehicles"] = int(having(stored, "contract_status", ACTIVE).sum())
+    active = rows_where(stored, having(stored, "contract_status", ACTIVE))
+    absent = rows_where(active, ~among(active, scope, VEHICLE)).select(VEHICLE).sort_by("vrm")
+    job.results.write("absent", absent)
+    counts["active_vehicles"], counts["absent_vehicles"] = active.num_rows, absent.num_rows
     objections = []
     for name, loss, total, what in (
         ("cancelled_policies", CANCELLED, "active_policies", "cancel"),
@@ -64,8 +65,8 @@ def run(job: Job) -> None:
         job.complete(counts)
         return
     # One confirmation covers both guards, so the operator must see all that it would do.
-    if job.request.terminate and (leaving := departed(stored, scope).num_rows):
-        objections.append(f"terminate {guard.share(leaving, counts['active_vehicles'], 'active vehicles')}")
+    if job.request.terminate and absent.num_rows:
+        objections.append(f"terminate {guard.share(absent.num_rows, active.num_rows, 'active vehicles')}")
     job.block(
         f"The snapshot would {' and '.join(objections)}. Nothing was written. "
         f"{guard.what_to_do(job.company)}",
@@ -73,33 +74,30 @@ def run(job: Job) -> None:
     )
 
 
-def _reconciled(job: Job, merger: "_Merger", stored: pa.Table) -> Iterator[pa.Table]:
-    """The record of every vehicle that has a valid row, or a skipped row and a stored document."""
-    waiting = RECORDS.empty_table()
+def _reconciled(job: Job, merger: "_Merger", stored: pa.Table) -> Iterator[tuple[pa.Table, pa.Array]]:
+    """The record and stored hash of each vehicle that has a valid row, or is stored and has a skipped one."""
+
+    def merged(vrms: pa.ChunkedArray, texts: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Array]]:
+        if len(vrms):
+            fleet = merger.merge(Fleet.parse(texts), Fleet.parse(job.stock.documents(vrms.to_pylist())))
+            yield from ((records, _stored_hashes(records, stored)) for records in fleet.records())
+
+    hashes, waiting = _stored_hashes(job.results.read("records", VEHICLE), stored), RECORDS.empty_table()
     for records in job.results.blocks("records"):
-        before = _stored_hashes(records, stored)
+        before, hashes = hashes[: records.num_rows], hashes[records.num_rows :]
         # A new record has nothing to merge with, and one that equals its document gains nothing from it.
         needs_merging = flags(pc.not_equal(before, unchunked(records["doc_hash"])))
-        yield rows_where(records, ~needs_merging)
+        yield rows_where(records, ~needs_merging), before.filter(mask(~needs_merging))
         waiting = pa.concat_tables([waiting, rows_where(records, needs_merging)])
         if waiting.num_rows >= BLOCK_ROWS:
-            yield from _merged(job, merger, waiting["vrm"], waiting["record"])
+            yield from merged(waiting["vrm"], waiting["record"])
             waiting = RECORDS.empty_table()
-    yield from _merged(job, merger, waiting["vrm"], waiting["record"])
+    yield from merged(waiting["vrm"], waiting["record"])
 
-    only_skipped = among(stored, merger.skipped, VEHICLE) & ~among(stored, merger.valid, VEHICLE)
-    vrms = rows_where(stored, only_skipped)["vrm"]
+    skipped = rows_where(stored, among(stored, merger.skipped, VEHICLE))
+    vrms = rows_where(skipped, ~among(skipped, merger.valid, VEHICLE))["vrm"]
     for start in range(0, len(vrms), BLOCK_ROWS):
-        yield from _merged(job, merger, vrms.slice(start, BLOCK_ROWS), pa.nulls(0, pa.string()))
-
-
-def _merged(
-    job: Job, merger: "_Merger", vrms: pa.ChunkedArray, records: pa.ChunkedArray
-) -> Iterator[pa.Table]:
-    if len(vrms):
-        yield from merger.merge(
-            Fleet.parse(records), Fleet.parse(job.stock.documents(vrms.to_pylist()))
-        ).records()
+        yield from merged(vrms.slice(start, BLOCK_ROWS), pa.nulls(0, pa.string()))
 
 
 def _stored_hashes(records: pa.Table, stored: pa.Table) -> pa.Array:

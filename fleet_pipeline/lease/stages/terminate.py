@@ -6,10 +6,10 @@ from dataclasses import replace
 import pyarrow as pa
 
 from fleet_pipeline.lease import guard
-from fleet_pipeline.lease.documents import ACTIVE, TERMINATED, Fleet, stock_ids
+from fleet_pipeline.lease.documents import TERMINATED, Fleet, stock_ids
 from fleet_pipeline.lease.imports import Stage
 from fleet_pipeline.lease.job import Job
-from fleet_pipeline.lease.keys import VEHICLE, among, having, rows_where, with_column
+from fleet_pipeline.lease.keys import with_column
 from fleet_pipeline.lease.results import BLOCK_ROWS
 from fleet_pipeline.lease.stock import LOG, log_of
 
@@ -21,8 +21,7 @@ def run(job: Job) -> None:
         job.results.write("departed", LOG.empty_table())
         job.complete({"terminated": 0})
         return
-    stored = job.stock.overview()
-    vrms = departed(stored, job.results.read("scope", VEHICLE))["vrm"].to_pylist()
+    vrms = job.results.read("absent")["vrm"].to_pylist()
     # Of the fleet as it was, so that a file of other vehicles altogether can't pass for a small change.
     leaving, active = len(vrms), job.record.counts[Stage.RECONCILE]["active_vehicles"]
     suspect = 0 < leaving == active or guard.too_many(job.company, leaving, active)
@@ -42,12 +41,7 @@ def run(job: Job) -> None:
         job.complete({"candidates": leaving, "terminated": leaving})
 
 
-def departed(stored: pa.Table, scope: pa.Table) -> pa.Table:
-    return rows_where(stored, having(stored, "contract_status", ACTIVE) & ~among(stored, scope, VEHICLE))
-
-
 def _ended(job: Job, vrms: list[str], outcome: str) -> Iterator[pa.Table]:
-    vrms = sorted(vrms)
     for start in range(0, len(vrms), BLOCK_ROWS):
         fleet = Fleet.parse(job.stock.documents(vrms[start : start + BLOCK_ROWS]))
         ended = replace(fleet, vehicles=with_column(fleet.vehicles, "contract_status", TERMINATED))

@@ -1,0 +1,118 @@
+"""Stage 6, and the guard against a truncated file."""
+
+import pytest
+
+from fleet_pipeline.lease.running import NotRepeated, confirm_import
+from fleet_pipeline_tests.lease.company import benefit, fleet_of, policy, vehicle_counts, vrm
+
+
+def confirm(company):
+    return company.run(confirm_import(company.installation, company.lease_id))
+
+
+def test_a_vehicle_that_left_is_terminated_only_if_asked_and_can_return(company):
+    company.send(fleet_of(3))
+    before = company.stock()
+
+    assert (vehicle_counts(company.send(fleet_of(2))), company.stock()) == ({"unchanged": 2}, before)
+    record = company.send(fleet_of(2), terminate=True)
+
+    was, now = before[vrm(2)], company.stock()[vrm(2)]
+    assert {key for key in was if was[key] != now[key]} == {"contractStatus", "_docHash"}
+    assert [(each["stockId"], each["outcome"]) for each in company.log(record, "write_log")] == [
+        (was["stockId"], "TERMINATED")
+    ]
+    assert vehicle_counts(company.send(fleet_of(2), terminate=True)) == {"unchanged": 2}
+    assert (vehicle_counts(company.send(fleet_of(3))), company.stock()) == (
+        {"updated": 1, "unchanged": 2},
+        before,
+    )
+
+
+def test_invalid_skipped_and_ragged_rows_keep_their_vehicles(acme):
+    acme.send(fleet_of(5))
+
+    acme.send(
+        [policy(0), policy(1, make=""), policy(2, deleted="1"), ["x", "y", " ab12-aad "]], terminate=True
+    )
+
+    assert acme.terminated() == [vrm(4)]
+
+
+@pytest.mark.parametrize(
+    ("size", "left", "settings", "blocked"),
+    [
+        (20, 10, {}, False),
+        (20, 9, {}, True),
+        (110, 99, {}, False),
+        (109, 98, {}, True),
+        (2, 0, {}, True),
+        (20, 9, {"guard_percent": 55}, False),
+        (20, 17, {"guard_count": 2}, True),
+    ],
+)
+def test_the_guard_stops_more_than_ten_and_a_tenth_or_the_whole_fleet(
+    register, size, left, settings, blocked
+):
+    acme = register(terminate=True, **settings)
+    acme.send(fleet_of(size))
+
+    record = acme.send(fleet_of(left))
+
+    assert (record.status, len(acme.terminated())) == (
+        ("termination_blocked", 0) if blocked else ("imported", size - left)
+    )
+
+
+def test_another_companys_fleet_does_not_pass_the_guard(acme):
+    acme.send(fleet_of(3))
+
+    assert acme.send([policy(each) for each in range(10, 60)], terminate=True).status == "termination_blocked"
+
+
+def test_a_blocked_termination_writes_the_rows_and_waits_for_the_operator(company):
+    company.send(fleet_of(20))
+
+    blocked = company.send([policy(0, make="Kia")], terminate=True)
+
+    assert "would terminate 19 of the 20 active vehicles (95%)" in company.output(blocked, "summary").decode()
+    assert (company.stock()[vrm(0)]["make"], company.terminated()) == ("Kia", [])
+    assert [each["outcome"] for each in company.log(blocked, "write_log")] == [
+        "UPDATED",
+        *["TERMINATION_BLOCKED"] * 19,
+    ]
+    confirmed = confirm(company)
+    assert (confirmed.status, vehicle_counts(confirmed)) == ("imported", {"updated": 1, "terminated": 19})
+    assert len(company.terminated()) == 19
+    with pytest.raises(NotRepeated, match="has not stopped any import"):
+        confirm(company)
+
+
+@pytest.mark.parametrize(
+    ("fleet", "benefits", "words"),
+    [
+        (fleet_of(12), None, "cancel 12 of the 24 active policies (50%)"),
+        (None, [], "remove 12 of the 12 active benefits (100%)"),
+    ],
+)
+def test_mass_cancellation_writes_nothing_until_it_is_confirmed(acme, fleet, benefits, words):
+    whole = [*fleet_of(12), *(policy(each, f"Q{each}") for each in range(12))]
+    acme.send(whole, [benefit(f"P{each}") for each in range(12)])
+    before = acme.export()
+
+    blocked = acme.send([*(fleet or whole), policy(50)], benefits)
+
+    assert (blocked.status, acme.export()) == ("termination_blocked", before)
+    assert words in blocked.message
+    assert vehicle_counts(confirm(acme)) == {"created": 1, "updated": 12}
+
+
+def test_a_truncated_snapshot_can_not_be_confirmed_once_the_whole_one_is_in(acme):
+    acme.send(fleet_of(20))
+    acme.send(fleet_of(1), terminate=True)
+    acme.send(fleet_of(20), terminate=True)
+
+    with pytest.raises(NotRepeated, match="is older than"):
+        confirm(acme)
+
+    assert acme.terminated() == []
