@@ -23,6 +23,7 @@ class Database:
     def __init__(self, url: str, schema: Callable[[], Schema]) -> None:
         self._url = _parse(url)
         self._schema = schema
+        self._accepted = False
         self.dialect = Dialect.named(self._url.get_backend_name())
         try:
             self._engine = self.dialect.create_engine(self._url, poolclass=sa.NullPool, hide_parameters=True)
@@ -47,6 +48,7 @@ class Database:
         with self._connect() as session:
             # Every time, as another release may have upgraded the database under a running daemon.
             self._require_current_schema(session)
+            self._accepted = True
             yield session
 
     def upgrade(self) -> tuple[str | None, str]:
@@ -90,7 +92,7 @@ class Database:
             )
 
     def _known_version(self, session: Session) -> str | None:
-        if not sa.inspect(session.connection).has_table(VERSION_TABLE.name):
+        if not (self._accepted or sa.inspect(session.connection).has_table(VERSION_TABLE.name)):
             return None
         found: str | None = session.scalar(sa.select(VERSION_TABLE.c.version_num))
         if found is not None and found not in schema_versions():
@@ -105,7 +107,8 @@ class Database:
         with self._explained(connecting=True):
             connection = self._engine.connect()
         with self._explained(), connection:
-            self.dialect.require_suitable(connection)
+            if not self._accepted:
+                self.dialect.require_suitable(connection)
             yield Session(connection, self.dialect, self._explained)
 
     @contextmanager

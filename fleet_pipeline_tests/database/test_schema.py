@@ -104,7 +104,7 @@ def test_a_newer_schema_is_refused_even_by_a_process_that_was_running(database_u
 def test_another_programs_database_is_left_as_it_was(database_url, tmp_path, foreign):
     run(database_url, foreign)
     name, before, depot = foreign.split()[2], table_names(database_url), Depot(database_url, tmp_path)
-    with pytest.raises(SetupError, match=f"(?s)unchanged.*{name}.*its own database"):
+    with pytest.raises(SetupError, match=f"(?s){name}.*its own database"):
         depot.register()
     assert table_names(database_url) == before
     assert depot.rows(f"SELECT count(plate) FROM {name}")

@@ -95,6 +95,42 @@ GO
 CREATE INDEX ix_defects_history ON defects_history (project_id, external_system_id)
 GO
 
+CREATE TABLE lease_companies (
+    lease_id NVARCHAR(114) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    schema_name NVARCHAR(510) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    schema_text NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NULL,
+    persist BIT NOT NULL,
+    reimport_all BIT NOT NULL,
+    terminate BIT NOT NULL,
+    guard_count INTEGER NOT NULL,
+    guard_percent INTEGER NOT NULL,
+    email NVARCHAR(4000) COLLATE Latin1_General_100_BIN2 NULL,
+    fatal_email NVARCHAR(4000) COLLATE Latin1_General_100_BIN2 NULL,
+    watch BIT NOT NULL,
+    cron NVARCHAR(510) COLLATE Latin1_General_100_BIN2 NULL,
+    timezone NVARCHAR(128) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    cron_served_at DATETIME2(6) NOT NULL,
+    firestore_collection NVARCHAR(510) COLLATE Latin1_General_100_BIN2 NULL,
+    publish_error NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NULL,
+    CONSTRAINT pk_lease_companies PRIMARY KEY (lease_id)
+)
+GO
+
+CREATE TABLE lease_stock (
+    lease_id NVARCHAR(114) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    vrm NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    stock_id NVARCHAR(64) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    contract_status NVARCHAR(32) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    doc_hash NVARCHAR(128) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    active_policies INTEGER NOT NULL,
+    active_benefits INTEGER NOT NULL,
+    batch_id INTEGER NOT NULL,
+    published BIT NOT NULL,
+    document NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    CONSTRAINT pk_lease_stock PRIMARY KEY (lease_id, vrm)
+)
+GO
+
 CREATE TABLE maintenance_plans (
     project_id INTEGER NOT NULL,
     external_system_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NOT NULL,
@@ -399,6 +435,39 @@ GO
 CREATE INDEX ix_deliveries_status ON deliveries (container, status, kind, id)
 GO
 CREATE INDEX ix_deliveries_unfiled ON deliveries (unfiled, container)
+GO
+
+CREATE TABLE lease_imports (
+    batch_id INTEGER NOT NULL,
+    lease_id NVARCHAR(114) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    request NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    status NVARCHAR(48) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    next_stage NVARCHAR(32) COLLATE Latin1_General_100_BIN2 NULL,
+    stopped_in NVARCHAR(32) COLLATE Latin1_General_100_BIN2 NULL,
+    message NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NULL,
+    run_number INTEGER NOT NULL,
+    counts NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    findings NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    outputs NVARCHAR(MAX) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    has_results BIT NOT NULL,
+    CONSTRAINT pk_lease_imports PRIMARY KEY (batch_id),
+    CONSTRAINT fk_lease_imports_batch_id FOREIGN KEY(batch_id) REFERENCES batches (id),
+    CONSTRAINT fk_lease_imports_lease_id FOREIGN KEY(lease_id) REFERENCES lease_companies (lease_id)
+)
+GO
+CREATE INDEX ix_lease_imports_company ON lease_imports (lease_id, batch_id)
+GO
+CREATE INDEX ix_lease_imports_unfinished ON lease_imports (next_stage)
+GO
+
+CREATE TABLE lease_sub_customers (
+    lease_id NVARCHAR(114) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    customer_account_number NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    sub_customer_id NVARCHAR(200) COLLATE Latin1_General_100_BIN2 NOT NULL,
+    name NVARCHAR(510) COLLATE Latin1_General_100_BIN2 NULL,
+    CONSTRAINT pk_lease_sub_customers PRIMARY KEY (lease_id, customer_account_number),
+    CONSTRAINT fk_lease_sub_customers_lease_id FOREIGN KEY(lease_id) REFERENCES lease_companies (lease_id)
+)
 GO
 
 CREATE TABLE measurement_types (

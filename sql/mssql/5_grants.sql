@@ -28,6 +28,10 @@ GRANT SELECT, INSERT, UPDATE ON defects TO fleet_loader
 GO
 GRANT SELECT, INSERT ON defects_history TO fleet_loader
 GO
+GRANT SELECT, INSERT, UPDATE ON lease_companies TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON lease_stock TO fleet_loader
+GO
 GRANT SELECT, INSERT, UPDATE ON maintenance_plans TO fleet_loader
 GO
 GRANT SELECT, INSERT ON maintenance_plans_history TO fleet_loader
@@ -59,6 +63,10 @@ GO
 GRANT SELECT, INSERT, UPDATE ON components TO fleet_loader
 GO
 GRANT SELECT, INSERT, UPDATE ON deliveries TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON lease_imports TO fleet_loader
+GO
+GRANT SELECT, INSERT, UPDATE ON lease_sub_customers TO fleet_loader
 GO
 GRANT SELECT, INSERT, UPDATE ON measurement_types TO fleet_loader
 GO

@@ -87,6 +87,40 @@ CREATE TABLE defects_history (
 );
 CREATE INDEX ix_defects_history ON defects_history (project_id, external_system_id);
 
+CREATE TABLE lease_companies (
+    lease_id TEXT COLLATE "C" NOT NULL,
+    schema_name TEXT COLLATE "C" NOT NULL,
+    schema_text TEXT COLLATE "C",
+    persist BOOLEAN NOT NULL,
+    reimport_all BOOLEAN NOT NULL,
+    terminate BOOLEAN NOT NULL,
+    guard_count INTEGER NOT NULL,
+    guard_percent INTEGER NOT NULL,
+    email TEXT COLLATE "C",
+    fatal_email TEXT COLLATE "C",
+    watch BOOLEAN NOT NULL,
+    cron TEXT COLLATE "C",
+    timezone TEXT COLLATE "C" NOT NULL,
+    cron_served_at TIMESTAMP WITHOUT TIME ZONE NOT NULL,
+    firestore_collection TEXT COLLATE "C",
+    publish_error TEXT COLLATE "C",
+    CONSTRAINT pk_lease_companies PRIMARY KEY (lease_id)
+);
+
+CREATE TABLE lease_stock (
+    lease_id TEXT COLLATE "C" NOT NULL,
+    vrm TEXT COLLATE "C" NOT NULL,
+    stock_id TEXT COLLATE "C" NOT NULL,
+    contract_status TEXT COLLATE "C" NOT NULL,
+    doc_hash TEXT COLLATE "C" NOT NULL,
+    active_policies INTEGER NOT NULL,
+    active_benefits INTEGER NOT NULL,
+    batch_id INTEGER NOT NULL,
+    published BOOLEAN NOT NULL,
+    document TEXT COLLATE "C" NOT NULL,
+    CONSTRAINT pk_lease_stock PRIMARY KEY (lease_id, vrm)
+);
+
 CREATE TABLE maintenance_plans (
     project_id INTEGER NOT NULL,
     external_system_id TEXT COLLATE "C" NOT NULL,
@@ -362,6 +396,35 @@ CREATE INDEX ix_deliveries_batch ON deliveries (batch_id);
 CREATE INDEX ix_deliveries_due ON deliveries (due_in_drop);
 CREATE INDEX ix_deliveries_status ON deliveries (container, status, kind, id);
 CREATE INDEX ix_deliveries_unfiled ON deliveries (unfiled, container);
+
+CREATE TABLE lease_imports (
+    batch_id INTEGER NOT NULL,
+    lease_id TEXT COLLATE "C" NOT NULL,
+    request TEXT COLLATE "C" NOT NULL,
+    status TEXT COLLATE "C" NOT NULL,
+    next_stage TEXT COLLATE "C",
+    stopped_in TEXT COLLATE "C",
+    message TEXT COLLATE "C",
+    run_number INTEGER NOT NULL,
+    counts TEXT COLLATE "C" NOT NULL,
+    findings TEXT COLLATE "C" NOT NULL,
+    outputs TEXT COLLATE "C" NOT NULL,
+    has_results BOOLEAN NOT NULL,
+    CONSTRAINT pk_lease_imports PRIMARY KEY (batch_id),
+    CONSTRAINT fk_lease_imports_batch_id FOREIGN KEY(batch_id) REFERENCES batches (id),
+    CONSTRAINT fk_lease_imports_lease_id FOREIGN KEY(lease_id) REFERENCES lease_companies (lease_id)
+);
+CREATE INDEX ix_lease_imports_company ON lease_imports (lease_id, batch_id);
+CREATE INDEX ix_lease_imports_unfinished ON lease_imports (next_stage);
+
+CREATE TABLE lease_sub_customers (
+    lease_id TEXT COLLATE "C" NOT NULL,
+    customer_account_number TEXT COLLATE "C" NOT NULL,
+    sub_customer_id TEXT COLLATE "C" NOT NULL,
+    name TEXT COLLATE "C",
+    CONSTRAINT pk_lease_sub_customers PRIMARY KEY (lease_id, customer_account_number),
+    CONSTRAINT fk_lease_sub_customers_lease_id FOREIGN KEY(lease_id) REFERENCES lease_companies (lease_id)
+);
 
 CREATE TABLE measurement_types (
     project_id INTEGER NOT NULL,
