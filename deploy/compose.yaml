@@ -14,7 +14,7 @@ x-fleet: &fleet
     DAGSTER_POSTGRES_URL: postgresql+psycopg2://fleet:${POSTGRES_PASSWORD:?}@postgres:5432/dagster
     REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
     MAX_CONCURRENT_RUNS: ${MAX_CONCURRENT_RUNS:-4}
-    FLEET_DATABASE_URL: ${FLEET_DATABASE_URL:-postgresql+psycopg://fleet:${POSTGRES_PASSWORD}@postgres:5432/fleet}
+    FLEET_DATABASE_URL: ${FLEET_DATABASE_URL:-postgresql+psycopg://fleet:${POSTGRES_PASSWORD:?}@postgres:5432/fleet}
     FLEET_STORAGE_URL: ${FLEET_STORAGE_URL:?}
   depends_on:
     migrate:

@@ -40,7 +40,7 @@ run_coordinator:
 run_monitoring:
   enabled: true
   poll_interval_seconds: 5
-  start_timeout_seconds: 300
+  start_timeout_seconds: 120
   max_resume_run_attempts: 0
 
 python_logs:
