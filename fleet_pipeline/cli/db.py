@@ -25,7 +25,7 @@ def upgrade() -> None:
     if before is None:
         say(f"Created schema version {after} in {database.location}")
     elif before == after:
-        say(f"{database.location} has schema version {after} already. Its views and procedures were renewed.")
+        say(f"{database.location} has schema version {after} already. Its procedures were renewed.")
     else:
         say(f"Upgraded {database.location} from schema version {before} to {after}.")
 

@@ -32,6 +32,7 @@ sub_customers = sa.Table(
     sa.Column("customer_account_number", Words(100), primary_key=True),
     sa.Column("sub_customer_id", Words(100), nullable=False),
     sa.Column("name", Words(255)),
+    info={"rights": "SELECT, INSERT, DELETE"},
 )
 
 imports = sa.Table(
