@@ -50,7 +50,10 @@ def _serve(port: int, *, with_demo: bool) -> None:
         sys.stdout.flush()
 
     def ready(url: str) -> None:
-        say(f"The Dagster UI is at {url}", "Press Ctrl-C to stop.")
+        say(f"The Dagster UI is at {url}")
+        if with_demo:
+            say("Watch the batches load under Runs. Then open Lineage > deliveries > defects > Verdicts.")
+        say("Press Ctrl-C to stop.")
         sys.stdout.flush()
 
     serve(installation.settings, port, prepare, ready)

@@ -26,10 +26,16 @@ def asset_key(kind: str | None) -> dg.AssetKey:
     return dg.AssetKey(["operations", kind or MISNAMED])
 
 
+def checks_page(kind: str | None) -> str:
+    """Nothing in the lineage leads from a failed asset to the reason."""
+    return f"/assets/{asset_key(kind).to_user_string()}?view=checks"
+
+
 def entity_spec(entity: Entity, settings: Settings) -> dg.AssetSpec:
     return dg.AssetSpec(
         asset_key(entity.name),
-        description=f"{entity.description}\n\nLoaded from files named `{entity.name}_*.csv`.",
+        description=f"{entity.description}\n\nLoaded from files named `{entity.name}_*.csv`. "
+        f"[Verdicts and failing rows]({checks_page(entity.name)})",
         # The others depend on the sources through these, which keeps the graph readable.
         deps=[asset_key(entity.waits_for.entity)] if entity.waits_for else [CONTAINERS, REFERENCE_DATA],
         group_name=GROUP,
@@ -44,7 +50,8 @@ def entity_spec(entity: Entity, settings: Settings) -> dg.AssetSpec:
 def misnamed_spec() -> dg.AssetSpec:
     return dg.AssetSpec(
         asset_key(None),
-        description="Files whose names give no entity. They are rejected, and nothing is loaded from them.",
+        description="Files whose names give no entity. They are rejected, and nothing is loaded from them. "
+        f"[Verdicts]({checks_page(None)})",
         deps=[CONTAINERS],
         group_name=GROUP,
         kinds={"csv"},
