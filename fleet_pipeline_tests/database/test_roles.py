@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from fleet_pipeline.errors import SetupError
 from fleet_pipeline_tests.database.depot import DAY, DEFECTS, Depot, apply_scripts, changed, kind_of, run
+from fleet_pipeline_tests.lease.company import Company, fleet_of, vrm
 
 
 @contextmanager
@@ -67,6 +68,15 @@ def test_the_loader_can_load_but_not_delete_rewrite_history_or_change_the_schema
         )
         with pytest.raises(SetupError, match=r"(?i)permission|owner"):
             depot.database.upgrade()
+
+
+def test_the_loader_can_import_a_lease_companys_snapshots(owner, tmp_path):
+    with login(owner.url, "fleet_loader") as url:
+        company = Company(Depot(url, tmp_path).installation, "acme", tmp_path)
+        company.set(sub_customers=tmp_path / "customers.csv", terminate=True)
+        company.send(fleet_of(30))
+        company.send(fleet_of(29))
+        assert company.terminated() == [vrm(29)]
 
 
 def test_the_reader_sees_the_views_alone_and_an_upgrade_keeps_both_roles_rights(owner, tmp_path):

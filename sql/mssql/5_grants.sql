@@ -66,7 +66,7 @@ GRANT SELECT, INSERT, UPDATE ON deliveries TO fleet_loader
 GO
 GRANT SELECT, INSERT, UPDATE ON lease_imports TO fleet_loader
 GO
-GRANT SELECT, INSERT, UPDATE ON lease_sub_customers TO fleet_loader
+GRANT SELECT, INSERT, DELETE ON lease_sub_customers TO fleet_loader
 GO
 GRANT SELECT, INSERT, UPDATE ON measurement_types TO fleet_loader
 GO

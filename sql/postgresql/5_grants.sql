@@ -47,7 +47,7 @@ GRANT SELECT, INSERT, UPDATE ON components TO fleet_loader;
 GRANT SELECT, INSERT, UPDATE ON deliveries TO fleet_loader;
 GRANT USAGE ON SEQUENCE deliveries_id_seq TO fleet_loader;
 GRANT SELECT, INSERT, UPDATE ON lease_imports TO fleet_loader;
-GRANT SELECT, INSERT, UPDATE ON lease_sub_customers TO fleet_loader;
+GRANT SELECT, INSERT, DELETE ON lease_sub_customers TO fleet_loader;
 GRANT SELECT, INSERT, UPDATE ON measurement_types TO fleet_loader;
 GRANT SELECT, INSERT, UPDATE ON product_groups TO fleet_loader;
 GRANT SELECT, INSERT, UPDATE ON slots TO fleet_loader;
