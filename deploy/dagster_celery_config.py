@@ -1,5 +1,6 @@
 """The workers' Celery settings. dagster-celery imports a module of this name from the working folder."""
 
+import logging
 import os
 from contextlib import suppress
 from threading import Event, Thread
@@ -21,6 +22,8 @@ worker_disable_prefetch = True
 imports = ["fleet_pipeline.definitions"]
 # In KiB. A process that has read a large file is replaced, which gives its memory back.
 worker_max_memory_per_child = 1024**2
+# At the worker's level, Azure's client would log every request's headers.
+logging.getLogger("azure").setLevel(logging.WARNING)
 
 # Dagster takes a run for alive while Redis holds its task's state, which a killed worker would leave there
 # for a day. So the state soon expires, unless the run's own process keeps renewing it.

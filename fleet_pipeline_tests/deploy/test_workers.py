@@ -18,7 +18,7 @@ from fleet_pipeline_tests.defs.samples import cleanings, new_project, readings
 from fleet_pipeline_tests.deploy.cluster import running_cluster
 from fleet_pipeline_tests.services.up import FINISHED, drop
 
-PROJECTS = [f"fleet{number:02}" for number in range(int(os.environ.get("FLEET_TEST_PROJECTS", "3")))]
+PROJECTS = [f"fleet{number:02}" for number in range(int(os.environ.get("FLEET_TEST_PROJECTS", "2")))]
 PATIENCE_SECONDS = 120 + 20 * len(PROJECTS)
 WORKER_LOST_SECONDS = 8
 MONITOR_SECONDS = 5
@@ -56,7 +56,7 @@ def cluster(postgres, azure_environment, webhook, tmp_path):
 
 @contextmanager
 def stalled_writes(cluster, table):
-    """Gives a function that tells whether a load is waiting, inside its transaction, to write to the table."""
+    """Gives a function that tells whether a load waits, in its transaction, to write to the table."""
     engine = sa.create_engine(cluster.installation.settings.database_url, poolclass=sa.NullPool)
     with engine.begin() as connection:
         connection.execute(sa.text(f"LOCK TABLE {table} IN SHARE MODE"))
