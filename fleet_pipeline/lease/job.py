@@ -74,6 +74,8 @@ class Job:
     def fail(self, message: str) -> None:
         with self.session.transaction():
             self.decide_files(Status.REJECTED, message)
+            # A stage may have stored some of its results, and they go when those of its age do.
+            self.save(has_results=True)
             self.save(status=Outcome.FAILED, stopped_in=self._stage, message=message, next_stage=Stage.REPORT)
 
     def decide_files(self, status: Status, headline: str) -> None:

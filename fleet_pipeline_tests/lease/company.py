@@ -47,7 +47,7 @@ def fleet_of(size):
 
 
 def as_csv(rows, columns=FLEET_COLUMNS):
-    """A row that is a list is written as it is, however many cells it has. Text and bytes are a whole file."""
+    """A row that is a list is written with just those cells. Text and bytes are a whole file."""
     if isinstance(rows, str | bytes):
         return rows.encode() if isinstance(rows, str) else rows
     text = io.StringIO()

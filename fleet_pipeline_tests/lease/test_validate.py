@@ -107,7 +107,7 @@ def test_files_as_people_save_them_give_the_clean_files_stock(acme):
         (clean.replace(",", "\t").encode("utf-16"), benefits.replace("1250.5", "1.2505E+03")),
         (f"sep=;\n{clean.replace(',', ';')}".encode("cp1252"), benefits.replace(",", ";").replace(".", ",")),
         (
-            f"Fleet report\n\n{spaced},,\n\nP1\xa0, ab12\xa0cde ,Citroe\u0308n,Relay,C1,1 Mar 2024,,\n,,,,,,,\n",
+            f"Report\n\n{spaced},,\n\nP1\xa0, ab12\xa0cde ,Citroe\u0308n,Relay,C1,1 Mar 2024,,\n,,,,,,,\n",
             benefits,
         ),
         *(

@@ -19,7 +19,10 @@ BENEFIT_KEY = ["policy_number", "benefit_code"]
 
 
 def run(job: Job) -> None:
-    rows = job.results.read("fleet_rows").drop_columns(["messages", "vin_as_sent"])
+    wanted = [
+        name for name in job.results.schema("fleet_rows").names if name not in ("messages", "vin_as_sent")
+    ]
+    rows = job.results.read("fleet_rows", wanted)
     is_invalid = having(rows, "result", FAILED)
     # Only a layout without policy numbers lets a row pass without one.
     numbered = bool(rows["policy_number"].null_count < rows.num_rows)
