@@ -31,6 +31,10 @@ SESSION_SETTINGS = {
     "temp_buffers": "256MB",
     # The planner needs little more of a staging table than its size.
     "default_statistics_target": "2",
+    # A machine that vanishes closes no connection, and by default would keep its locks for two hours.
+    "tcp_keepalives_idle": "30",
+    "tcp_keepalives_interval": "10",
+    "tcp_keepalives_count": "3",
 }
 
 # SQLSTATE prefixes: connection, read-only standby, deadlock, resources, shutdown, I/O.

@@ -4,8 +4,11 @@ import subprocess
 import sys
 
 import pytest
+import sqlalchemy as sa
 import yaml
 
+from fleet_pipeline.assembly import open_installation
+from fleet_pipeline.settings import Settings
 from fleet_pipeline_tests.deploy.cluster import COMPOSE, ROOT, interpolate
 
 REQUIRED = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two", "FLEET_STORAGE_URL": "gs://bucket"}
@@ -44,3 +47,13 @@ def test_a_worker_refuses_to_fall_back_on_a_database_or_storage_of_its_own(missi
     command = [sys.executable, ROOT / "deploy/dagster_celery_config.py"]
     done = subprocess.run(command, env={**os.environ, **given, missing: ""}, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, f"A worker needs {missing}.\n")
+
+
+def test_postgresql_is_asked_to_drop_a_silent_workers_session_after_a_minute(postgres, tmp_path):
+    given = {"FLEET_HOME": str(tmp_path), "FLEET_DATABASE_URL": postgres.create_database()}
+    with open_installation(Settings.from_environment(given)).database.session() as session:
+        idle, interval, count = (
+            int(session.scalar(sa.select(sa.func.current_setting(f"tcp_keepalives_{name}"))))
+            for name in ("idle", "interval", "count")
+        )
+    assert idle + interval * count == 60
