@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -17,9 +18,15 @@ def main() -> NoReturn:
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _stop)
 
     from fleet_pipeline.cli.app import run
 
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    """As after Ctrl-C, the work is rolled back in good order and is not counted as a file's crash."""
+    sys.exit(128 + number)

@@ -15,7 +15,8 @@ from fleet_pipeline.ledger.entries import STAMP, Delivery, Ledger, Status, new_t
 from fleet_pipeline.storage import FileChanged, FileExists, Storage
 
 ORIGINALS = "pipeline-originals"
-# File systems allow 255 bytes, and a stored name adds a time, a token and an ending.
+LONGEST_NAME_BYTES = 255
+# A stored name adds a time, a token and an ending.
 LONGEST_STEM_BYTES = 170
 OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".gz", ".pdf")
 
@@ -54,7 +55,7 @@ class Custody:
         try:
             self.container.download(delivery.name, copy, delivery.root_version)
         except FileChanged:
-            return self.ledger.update(delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None)
+            return self.ledger.withdraw(delivery)
         return delivery
 
     @contextmanager
@@ -113,9 +114,13 @@ class Custody:
         version = None
         if delivery.root_version:
             version = self.container.label(delivery.name, delivery.root_version, metadata)
-        else:
-            with suppress(FileExists, OriginalAltered), self.original(delivery) as path:
-                version = self.container.upload(delivery.name, path, metadata)
+        elif _is_plain(delivery.name):
+            try:
+                with suppress(OriginalAltered), self.original(delivery) as path:
+                    version = self.container.upload(delivery.name, path, metadata)
+            except FileExists:
+                # It may be this very upload, which the client repeated when the answer was lost.
+                version = self.recognise(delivery).root_version
         return self.ledger.update(delivery, unfiled=False, root_version=version)
 
     def recognise(self, delivery: Delivery) -> Delivery:
@@ -152,6 +157,11 @@ def stored_name(folder: str, delivery: Delivery) -> str:
     """Its name in `archive` or `error`. A workbook or an archive keeps the ending that opens it."""
     ending = PurePosixPath(delivery.name).suffix.lower()
     return f"{folder}/{stored_stem(delivery)}{ending if ending in OTHER_FORMATS else '.csv'}"
+
+
+def _is_plain(name: str) -> bool:
+    """Whether every storage takes the name, and lists it as it was given."""
+    return name.isprintable() and "\\" not in name and len(name.encode()) <= LONGEST_NAME_BYTES
 
 
 def _sha256(path: Path) -> str:

@@ -22,7 +22,7 @@ class Status(StrEnum):
     LOADED = "loaded"
     REJECTED = "rejected"
     WITHDRAWN = "withdrawn"
-    """Replaced, renamed or deleted before it was read."""
+    """Replaced, renamed or deleted before it was read, or put back to wait for a file that was."""
     VALIDATED = "validated"
     """Read by a lease import that stores nothing, and left where it was."""
 
@@ -172,6 +172,14 @@ class Ledger:
             if changes.keys() & {"status", "outcome", "superseded_by"}:
                 self._revise(delivery.batch_id)
         return replace(delivery, **changes)
+
+    def withdraw(self, delivery: Delivery) -> Delivery:
+        """Note that a file was not read. A rejection that it was to correct stands again."""
+        with self.session.transaction():
+            in_batch = deliveries.c.batch_id == delivery.batch_id
+            for rejected in self.find(in_batch, deliveries.c.superseded_by == delivery.id):
+                self.update(rejected, superseded_by=None)
+            return self.update(delivery, status=Status.WITHDRAWN, due_in_drop=None, root_version=None)
 
     def find(self, *conditions: sa.ColumnElement[bool]) -> list[Delivery]:
         """Oldest first."""

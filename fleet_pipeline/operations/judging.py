@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fleet_pipeline.database import now
 from fleet_pipeline.installation import Installation
-from fleet_pipeline.ledger import Custody, Delivery, GivenUp, OriginalAltered, Status, deliveries, stored_name
+from fleet_pipeline.ledger import Custody, Delivery, GivenUp, OriginalAltered, Status, stored_name
 from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.holds import holder
 from fleet_pipeline.operations.loading import FileLoad
@@ -50,7 +50,7 @@ class Judge:
             return self._refuse(delivery, fault.issues)
         delivery = self._secure(delivery)
         if delivery.status is Status.WITHDRAWN:
-            self._restore_superseded(delivery)
+            self._put_back_followers(delivery)
             return None
         if delivery.kind is None:
             return self._refuse(delivery, misnamed(delivery.name))
@@ -116,11 +116,17 @@ class Judge:
         if delivery.due_in_drop:
             self.ledger.update(delivery, due_in_drop=None)
 
-    def _restore_superseded(self, withdrawn: Delivery) -> None:
-        for rejected in self.ledger.find(
-            deliveries.c.batch_id == withdrawn.batch_id, deliveries.c.superseded_by == withdrawn.id
-        ):
-            self.ledger.update(rejected, superseded_by=None)
+    def _put_back_followers(self, withdrawn: Delivery) -> None:
+        """Unread files that may depend on it stay at the root, and are listed again with its replacement."""
+        kinds = [
+            name
+            for name, each in ENTITIES.items()
+            if each.waits_for and each.waits_for.entity == withdrawn.kind
+        ]
+        with self.ledger.session.transaction():
+            for each in self.ledger.waiting() if kinds else ():
+                if each.kind in kinds and each.root_version and not each.sha256:
+                    self.ledger.withdraw(each)
 
     def _record(self, delivery: Delivery, verdict: Verdict, sheet: Sheet | None) -> Delivery:
         before, outcome = delivery.outcome, verdict.outcome()

@@ -3,20 +3,20 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fleet_pipeline.database import now
 from fleet_pipeline.errors import Outage, SetupError, retrying
 from fleet_pipeline.installation import Installation
-from fleet_pipeline.ledger import Custody, Delivery, Status, batches
+from fleet_pipeline.ledger import Custody, Delivery, Status, batches, deliveries
 from fleet_pipeline.ledger.entries import new_token
 from fleet_pipeline.operations.intake import MOST_FILES_PER_BATCH, Arrival, register_drop
 from fleet_pipeline.operations.judging import FileProgress, Judge
-from fleet_pipeline.operations.projects import Project, find_project
-from fleet_pipeline.operations.running import Run
-from fleet_pipeline.operations.verdict import Verdict
+from fleet_pipeline.operations.projects import find_project
+from fleet_pipeline.operations.running import KINDS, Run
+from fleet_pipeline.operations.verdict import FIRST_ISSUES, Verdict
 from fleet_pipeline.tabular import Sheet
 
 
@@ -35,41 +35,86 @@ def load_files(
     installation: Installation, name: str, files: Sequence[Path], progress: FileProgress | None = None
 ) -> Result:
     _check(files)
-    judged: dict[int, tuple[Delivery, Verdict]] = {}
-    own: list[Delivery] = []
-
-    def finish(custody: Custody, project: Project) -> Result:
-        run = Run(Judge(installation, custody, project, progress), judged)
-        run.judge.mend()
-        run.finish_drops(own[0].due_in_drop or 0)
-        [batch] = custody.ledger.batches(batches.c.id == max(each.batch_id for each in own))
-        return Result(batch.name, _verdicts(run, own))
-
-    def resume() -> Result:
-        with installation.custody(name) as custody:
-            return finish(custody, find_project(custody.ledger.session, name))
-
+    load = _Load(installation, name, files, progress)
     try:
-        with installation.custody(name) as custody:
-            project = find_project(custody.ledger.session, name)
-            # A container that is missing is found out now, not after the rows have loaded.
-            next(custody.container.list_root(), None)
-            # The copies go straight into custody. At the root they could meet a waiting file, or the sensor.
-            limit = installation.settings.max_file_bytes
-            copies = [
-                (file, *custody.receive(file)) if file.stat().st_size <= limit else (file,) for file in files
-            ]
-            own += register_drop(custody.ledger, [_arrival(*copy) for copy in copies])
-            return finish(custody, project)
+        return load.attempt()
     except Outage:
-        if not own:
+        # What does not answer from the start is more likely a wrong address than an outage.
+        if not load.has_begun:
             raise
     try:
-        return retrying(resume)
+        return retrying(load.attempt)
     except Outage as outage:
+        if not load.own:
+            raise
         raise Outage(
             f"{outage} The files were delivered; the next run of project {name} finishes them."
         ) from None
+
+
+@dataclass
+class _Load:
+    """What one attempt leaves for the next, after an outage at any point."""
+
+    installation: Installation
+    name: str
+    files: Sequence[Path]
+    progress: FileProgress | None
+    has_begun: bool = False
+    arrivals: list[Arrival] = field(default_factory=list)
+    own: list[Delivery] = field(default_factory=list)
+    held: list[Delivery] = field(default_factory=list)
+    judged: dict[int, tuple[Delivery, Verdict]] = field(default_factory=dict)
+
+    def attempt(self) -> Result:
+        is_first = not self.has_begun
+        with self.installation.custody(self.name) as custody:
+            ledger = custody.ledger
+            project = find_project(ledger.session, self.name)
+            if not self.own:
+                # A container that is missing is found out now, not after the rows have loaded.
+                next(custody.container.list_root(), None)
+                self.has_begun = True
+                self.held = ledger.find(deliveries.c.status == Status.HELD)
+                self.own = self._deliver(custody)
+            run = Run(Judge(self.installation, custody, project, self.progress), self.judged)
+            run.judge.mend()
+            drop = max(each.due_in_drop or 0 for each in self.own)
+            run.finish_drops(drop - 1)
+            for kind in KINDS:
+                run.take_turn(kind, drop)
+            if not is_first:
+                self._recall(run.judge)
+            [batch] = ledger.batches(batches.c.id == max(each.batch_id for each in self.own))
+            return Result(batch.name, _verdicts(run, self.own))
+
+    def _deliver(self, custody: Custody) -> list[Delivery]:
+        # A commit may have succeeded though its answer was lost.
+        if self.arrivals and (first := custody.ledger.latest(deliveries.c.token == self.arrivals[0].token)):
+            return custody.ledger.find(deliveries.c.id >= first.id)[: len(self.files)]
+        # The copies go straight into custody. At the root they could meet a waiting file, or the sensor.
+        for file in self.files[len(self.arrivals) :]:
+            fits = file.stat().st_size <= self.installation.settings.max_file_bytes
+            self.arrivals.append(_arrival(file, *(custody.receive(file) if fits else (new_token(), None))))
+        return register_drop(custody.ledger, self.arrivals)
+
+    def _recall(self, judge: Judge) -> None:
+        """Add the verdicts that an outage cut off after their commit, or that another run gave meanwhile."""
+        expected = {each.id: each for each in [*self.held, *self.own]}
+        was_held = {each.id for each in self.held}
+        for delivery in judge.ledger.find(deliveries.c.id >= min(expected)):
+            known = self.judged[delivery.id][1].status if delivery.id in self.judged else None
+            if delivery.id not in expected or delivery.status is known:
+                continue
+            if delivery.status is Status.HELD and delivery.id in was_held:
+                continue
+            is_cut_short = delivery.outcome["error_count"] > FIRST_ISSUES
+            verdict = (is_cut_short and judge.judge(delivery)) or Verdict.recalled(delivery)
+            self.judged[delivery.id] = expected[delivery.id], verdict
+        for before, _ in sorted(
+            self.judged.values(), key=lambda each: (KINDS.index(each[0].kind), each[0].id)
+        ):
+            self.judged[before.id] = self.judged.pop(before.id)
 
 
 def validate_files(
@@ -135,7 +180,7 @@ def _verdicts(run: Run, own: Sequence[Delivery]) -> list[Verdict]:
     ]
 
 
-def _arrival(file: Path, token: str | None = None, sha256: str | None = None) -> Arrival:
+def _arrival(file: Path, token: str, sha256: str | None) -> Arrival:
     name = os.fsencode(file.name).decode(errors="replace")
     return Arrival(name, file.stat().st_size, now(), token=token, sha256=sha256)
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from fleet_pipeline.ledger import Status
+from fleet_pipeline.ledger import Delivery, Status
 from fleet_pipeline.tabular import IssueLog
 from fleet_pipeline.tabular.buffers import content, unchunked
-from fleet_pipeline.tabular.faults import row_numbers
+from fleet_pipeline.tabular.faults import ISSUE_SCHEMA, row_numbers
 
 COUNTS = ("rows", "inserted", "updated", "skipped", "duplicates")
 FIRST_ISSUES = 20
@@ -36,6 +36,16 @@ class Verdict:
     def refusal(cls, name: str, entity: str | None, issues: pa.Table) -> "Verdict":
         verdict = cls(name, entity)
         verdict.errors.add(issues)
+        return verdict
+
+    @classmethod
+    def recalled(cls, delivery: Delivery) -> "Verdict":
+        """From the ledger, so with only the first issues."""
+        outcome = delivery.outcome
+        kept = {name: outcome[name] for name in (*COUNTS, "held_by", "reports")}
+        verdict = cls(delivery.name, delivery.kind, location=delivery.location, **kept)
+        verdict.errors.add(pa.Table.from_pylist(outcome["errors"], ISSUE_SCHEMA))
+        verdict.warnings.add(pa.Table.from_pylist(outcome["warnings"], ISSUE_SCHEMA))
         return verdict
 
     @property

@@ -128,7 +128,9 @@ class AzureContainer(CloudContainer):
 
     def label(self, name: str, version: str, metadata: Mapping[str, str]) -> str:
         with suppress(FileChanged), self.explaining(name):
-            written = self._blob(name).set_blob_metadata(fit_metadata(metadata), **_only(version))
+            # Repeated after a lost answer, it would take the ETag that it made itself for a replacement's.
+            once = {"retry_total": 0, **_only(version)}
+            written = self._blob(name).set_blob_metadata(fit_metadata(metadata), **once)
             return str(written["etag"]).strip('"')
         # Never the replacement's version, under which the caller would delete a file it hasn't read.
         return version

@@ -195,6 +195,9 @@ class FolderContainer(Container):
             for parent in parents:
                 path /= files.name_as_text(parent)
                 if create:
+                    # A sender's file may be called `archive` or `error`.
+                    if files.current_version(folder, parent):
+                        files.make_way(folder, parent)
                     with suppress(FileExistsError):
                         os.mkdir(parent, dir_fd=folder)
                         os.fsync(folder)

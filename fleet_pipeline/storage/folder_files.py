@@ -128,6 +128,12 @@ def finish_removal(folder: int, aside: bytes) -> None:
     os.fsync(folder)
 
 
+def make_way(folder: int, name: bytes) -> None:
+    """Give a file the next free numbered name."""
+    with suppress(FileNotFoundError):
+        _put_back(folder, name, folder)
+
+
 def _put_back(inside: int, name: bytes, folder: int) -> None:
     stem, suffix = os.path.splitext(name)  # noqa: PTH122 (pathlib takes no bytes)
     numbered = (b"%s_%d%s" % (stem[:230], number, suffix[:16]) for number in itertools.count(2))
