@@ -24,6 +24,7 @@ EMBEDDED, SERVERS = "SQLite + folder", "PostgreSQL + Azurite"
 ROWS = 1_000
 SHARE_OF_EARLY_KILLS = 0.12
 POLL_SECONDS = 0.01
+PATIENCE_SECONDS = 600
 
 
 class Victim:
@@ -62,11 +63,11 @@ class Victim:
             )
 
         with self.site.installation.database.session() as session:
-            wait_for(lambda: progress() >= entries, explain=story.deliveries, pause=POLL_SECONDS)
+            wait_for(lambda: progress() >= entries, PATIENCE_SECONDS, story.deliveries, pause=POLL_SECONDS)
 
     def _audit(self, stories):
         for story in stories:
-            wait_for(story.is_finished, explain=story.deliveries)
+            wait_for(story.is_finished, PATIENCE_SECONDS, story.deliveries)
             story.audit()
 
     def _phase(self, story):
