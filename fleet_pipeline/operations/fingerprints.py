@@ -29,7 +29,7 @@ def repeated(blocks: Sequence[Hashes]) -> Hashes:
     """The hashes that occur more than once, in order."""
     hashes = np.concatenate([np.empty(0, np.uint64), *blocks])
     hashes.sort()
-    return hashes[1:][hashes[1:] == hashes[:-1]]
+    return np.extract(hashes[1:] == hashes[:-1], hashes[1:])
 
 
 def places(ordered: Hashes, wanted: Hashes) -> NDArray[np.intp]:

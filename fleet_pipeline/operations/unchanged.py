@@ -39,5 +39,7 @@ class StoredRows:
         if not len(self._fingerprints):
             return np.zeros(len(fingerprints), bool)
         at = places(self._fingerprints, fingerprints)
-        same = (self._fingerprints[at] == fingerprints) & (self._updated_at[at] == to_numpy(updated_at))
-        return np.logical_and(same, present(updated_at))
+        same: Flags = (self._fingerprints[at] == fingerprints) & (
+            self._updated_at[at] == to_numpy(updated_at)
+        )
+        return same & present(updated_at)
