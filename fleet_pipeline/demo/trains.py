@@ -146,7 +146,7 @@ class Week:
         flat = "D-5501", DAMAGED, WORN, self._at(1, "17:42"), "major", "Wheel flat after emergency braking"
         door = "D-5502", "T-101", None, self._at(1, "08:15"), "minor", "Door 2L closes slowly"
         cold = "D-5503", "T-106", FITTED["T-106", "H1"], self._at(2, "06:50"), "minor", "No heating in car 2"
-        reports = {
+        reports: dict[int, list[tuple[str | None, ...]]] = {
             1: [(*flat, None), (*door, None)],
             2: [(*flat, self._at(2, "15:00")), (*cold, None)],
             3: [(*door, self._at(3, "21:40"))],

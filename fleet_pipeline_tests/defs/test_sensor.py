@@ -115,10 +115,12 @@ def test_a_hold_that_another_batch_releases_is_shown_in_its_own(daemon, north):
 
 def test_an_earlier_rejection_of_an_entity_only_warns_and_a_misnamed_file_fails(daemon, north):
     files = {"cleaning_records_1.csv": cleanings("T-9"), "cleaning_records_2.csv": cleanings()}
-    result = daemon.deliver(north, {**files, "cleaning.csv": cleanings()})
+    result = daemon.deliver(north, {**files, "[a](b) `c`.csv": cleanings()})
 
     failed = {name: each.severity.value for name, each in checks_of(result).items() if not each.passed}
     assert failed == {"cleaning_records": "WARN", "misnamed_files": "ERROR"}
+    # Dagster reads a description as Markdown.
+    assert checks_of(result)["misnamed_files"].description.startswith("`` [a](b) `c`.csv: rejected")
     assert materializations_of(result)["cleaning_records"]["inserted"].value == 1
     assert not daemon.tick().run_requests
 

@@ -115,3 +115,4 @@ def test_a_backfill_in_reverse_changes_no_row_and_loads_a_file_that_now_passes(u
     assert after["cleaning_records"].pop().external_system_id == "C-2"
     assert after == before
     assert [each.location.partition("/")[0] for each in up.deliveries(project)] == ["archive"] * 3
+    assert set(up.wait_until_done(project, 3).values()) == {"loaded"}
