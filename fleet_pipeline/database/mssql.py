@@ -26,7 +26,7 @@ OUTAGE_NUMBERS |= {10928, 10929, 40197, 40501, 40544, 40613, 49918}
 # Missing driver (twice), refused connection, login, and a missing right, database, table or procedure.
 SETUP_FAULTS = ("IM", "01000", "08004", "28", "42")
 # The driver reports these as it does a server that is down.
-REFUSALS = ("certificate verify failed", "connection string attribute")
+REFUSALS = ("certificate verify failed", "Encryption not supported", "connection string attribute")
 # Each message ends in its number. One that is quoted inside a message is not followed by the end.
 ERROR_NUMBER = re.compile(r"\((\d+)\)(?: \(SQL\w+\))?(?:; \[|$)")
 LAYER = re.compile(r"\[(?:Microsoft|unixODBC|Driver Manager|SQL Server|ODBC Driver \d+ for SQL Server)\]")
