@@ -8,7 +8,7 @@ from dagster_shared.error import SerializableErrorInfo
 
 from fleet_pipeline.defs import tags
 from fleet_pipeline.defs.resources import Fleet
-from fleet_pipeline.errors import Outage
+from fleet_pipeline.errors import FleetError
 from fleet_pipeline.ledger.outbox import post_webhook, queue_webhook, send_due
 
 STORED_AT = "stored at"
@@ -47,7 +47,7 @@ def failed_runs(context: dg.RunFailureSensorContext, fleet: Fleet) -> None:
                 with installation.database.session() as session:
                     queue_webhook(session, occasion, container, text, details)
                     send_due(session, installation.settings, installation.storage, seconds=1)
-            except Outage:
+            except FleetError:
                 # The outbox is in the database. No further run starts while that is away.
                 post_webhook(installation.settings, text, details)
 
