@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from fleet_pipeline.database import now
 from fleet_pipeline.defs.dispatch import Dispatch
 from fleet_pipeline.defs.lease.assets import IMPORTS, import_job
-from fleet_pipeline.defs.partitions import add_missing_partitions, show_ledger
+from fleet_pipeline.defs.partitions import show_ledger
 from fleet_pipeline.defs.resources import Fleet
 from fleet_pipeline.defs.scanning import scan
 from fleet_pipeline.lease.companies import Company, all_companies
@@ -34,11 +34,11 @@ def new_snapshots(context: dg.SensorEvaluationContext, fleet: Fleet) -> dg.Senso
         }
         faults = scan(context, session, installation.settings, looks)
         just_now = now() - timedelta(seconds=SCHEDULE_HEAD_START_SECONDS)
-        dispatch.request(
-            each.batch
-            for each in find_imports(session, imports.c.next_stage.is_not(None))
-            if each.request.origin != "schedule" or each.batch.created_at < just_now
-        )
+        unfinished = find_imports(session, imports.c.next_stage.is_not(None))
+        for each in unfinished:
+            if each.request.origin == "schedule" and each.batch.created_at > just_now:
+                dispatch.waits[each.batch.container] = f"The schedule is starting {each.name}."
+        dispatch.request(each.batch for each in unfinished)
         show_ledger(context.instance, IMPORTS, session, OF_A_COMPANY, dispatch)
     return dispatch.result(faults)
 
@@ -54,10 +54,9 @@ def lease_schedules(
 
         def look(company: Company) -> None:
             if record := claim_scheduled(installation, session, company):
+                context.instance.add_dynamic_partitions(IMPORTS.name or "", [record.name])
                 dispatch.request([record.batch])
 
         looks = {each.container: partial(look, each) for each in all_companies(session) if each.cron}
         faults = scan(context, session, installation.settings, looks)
-        if dispatch.requests:
-            add_missing_partitions(context.instance, IMPORTS, session, OF_A_COMPANY)
     return dispatch.requests or dg.SkipReason(" ".join(faults[:10]) or "No company is due with a snapshot.")
