@@ -163,6 +163,6 @@ def _keyed(block: Block, found: pa.Table, keys: pa.Array) -> pa.Table:
 
 
 def _ragged_cells(block: Block) -> pa.Array:
-    lists = pa.array(list(block.ragged.values()), pa.list_(pa.string()))
-    lists = pa.ListArray.from_arrays(lists.offsets, trimmed(lists.values))
-    return lists.take(pc.index_in(block.rows, pa.array(list(block.ragged), pa.int32())))
+    cells = block.ragged_cells
+    lists = pa.ListArray.from_arrays(cells.offsets, trimmed(cells.values))
+    return lists.take(pc.index_in(block.rows, block.ragged_rows))

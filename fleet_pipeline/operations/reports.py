@@ -16,9 +16,7 @@ def folder_for(verdict: Verdict) -> str:
 
 
 def summary_lines(log: IssueLog) -> Iterator[str]:
-    for cause in log.causes():
-        column = f" in {cause.column}" if cause.column else ""
-        yield f"{cause.count:>9,} × {cause.code}{column}, such as: {cause.example}"
+    return map(str, log.causes())
 
 
 def keep_reports(

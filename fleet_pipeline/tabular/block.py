@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -35,12 +34,15 @@ class Block:
     """Each column's typed values: also null where the cell failed."""
     ragged_rows: pa.Array
     """The numbers of the rows that have too few or too many cells."""
+    ragged_cells: pa.Array
+    """A list of cells for each of those."""
     issues: pa.Table
 
     def __init__(self, grid: Grid, first_row: int, layout: Layout, file: WholeFile) -> None:
         self._grid = grid
         self.rows = from_numpy(np.arange(first_row, first_row + len(grid)), pa.int32())
         self.ragged_rows = self.rows.filter(mask(grid.is_ragged))
+        self.ragged_cells = grid.ragged_cells
         self.text, self.values = {}, {}
         found = [
             *self._wrong_cell_counts(file.separator, layout.cell_count),
@@ -67,13 +69,8 @@ class Block:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
-    def ragged(self) -> dict[int, list[str]]:
-        """The cells of each row that has too few or too many, by row number."""
-        return dict(zip(self.ragged_rows.to_pylist(), self._grid.ragged_cells.to_pylist(), strict=True))
-
     def _wrong_cell_counts(self, separator: str, expected: int) -> Iterator[pa.Table]:
-        cells = self._grid.ragged_cells
+        cells = self.ragged_cells
         if len(cells) == 0:
             return
         rows, counts = self.ragged_rows, pc.list_value_length(cells)

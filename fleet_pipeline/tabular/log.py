@@ -30,6 +30,10 @@ class Cause:
     count: int
     example: str
 
+    def __str__(self) -> str:
+        column = f" in {self.column}" if self.column else ""
+        return f"{self.count:>9,} × {self.code}{column}, such as: {self.example}"
+
 
 class IssueLog:
     def __init__(self) -> None:

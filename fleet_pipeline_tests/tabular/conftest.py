@@ -32,7 +32,7 @@ def read(tmp_path_factory):
         for block in sheet.blocks():
             outcome.rows += block.rows.to_pylist()
             outcome.issues += block.issues.to_pylist()
-            outcome.ragged |= block.ragged
+            outcome.ragged |= zip(block.ragged_rows.to_pylist(), block.ragged_cells.to_pylist(), strict=True)
             for column in columns:
                 block.values[column.name].validate(full=True)
                 assert block.values[column.name].type == column.arrow_type

@@ -163,9 +163,7 @@ def _write(tables: Iterator[pa.Table], path: Path, names: list[str]) -> None:
 
 def _summary(log: IssueLog) -> Iterator[str]:
     if len(log) > FIRST_ISSUES:
-        for cause in log.causes()[:FIRST_ISSUES]:
-            column = f" in {cause.column}" if cause.column else ""
-            yield f"{cause.count:,} × {cause.code}{column}, such as: {cause.example}"
+        yield from map(str, log.causes()[:FIRST_ISSUES])
         yield f"The first {FIRST_ISSUES} of {len(log):,}:"
     for issue in log.head(FIRST_ISSUES):
         key = f" ({issue['key']})" if issue["key"] else ""
