@@ -4,7 +4,8 @@ The count is kept on the local disk, not in the database: a process that is kill
 nothing afterwards, and one that meets an outage must be able to take its attempt back.
 """
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,7 +30,7 @@ class CrashLog:
         if len(earlier) >= MOST_CRASHES:
             cause = earlier[-1].read_text(encoding="utf-8") or KILLED
             raise GivenUp(f"The pipeline gave up on this file after {len(earlier)} tries: {cause}.")
-        marker = self._folder / f"{token}.{len(earlier)}"
+        marker = self._folder / f"{token}.{len(earlier)}.{os.getpid()}"
         with disk_outages():
             self._folder.mkdir(parents=True, exist_ok=True)
             marker.touch()
@@ -50,5 +51,13 @@ class CrashLog:
         self.forget(token)
 
     def forget(self, token: str) -> None:
-        for marker in self._folder.glob(f"{token}.*"):
+        self._remove(f"{token}.*")
+
+    def excuse(self, process_ids: Iterable[int]) -> None:
+        """Take back the attempts of processes that were killed on purpose."""
+        for process_id in process_ids:
+            self._remove(f"*.{process_id}")
+
+    def _remove(self, pattern: str) -> None:
+        for marker in self._folder.glob(pattern):
             marker.unlink(missing_ok=True)

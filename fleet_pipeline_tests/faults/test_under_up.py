@@ -23,7 +23,10 @@ def running(tmp_path_factory, postgres):
 
 @pytest.fixture
 def up(running):
-    running.start()
+    """Running, whatever became of it in the last test."""
+    if not running.is_ready():
+        running.stop()
+        running.start()
     return running
 
 
@@ -99,7 +102,7 @@ def test_a_disk_that_is_full_for_dagster_too_needs_no_restart(up):
             for worker in workers:
                 with suppress(psutil.NoSuchProcess):
                     worker.kill()
-        up.wait_for(lambda: not any(worker.is_running() for worker in workers))
+        up.wait_for(lambda: not survivors(workers))
         story.check_tables()
     finally:
         limit_files_to(resource.RLIM_INFINITY)

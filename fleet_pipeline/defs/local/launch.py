@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from fleet_pipeline.defs.local import service
 from fleet_pipeline.errors import FleetError, SetupError
+from fleet_pipeline.ledger import CrashLog
 from fleet_pipeline.settings import Settings
 
 HOST = "127.0.0.1"
@@ -58,6 +59,7 @@ class _Services:
         self._folder = settings.home / "dagster"
         self._log = self._folder / "services.log"
         self._stop = stop
+        self._crashes = CrashLog(settings.home)
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._environment = {
             **os.environ,
@@ -108,6 +110,8 @@ class _Services:
         self._signal(signal.SIGKILL)
         for process in self._processes.values():
             process.wait()
+        # A run in a long statement, or on a busy machine, has had no time to do this itself.
+        self._crashes.excuse(process.pid for process in family)
 
     def _signal(self, number: int) -> None:
         for process in self._processes.values():

@@ -7,6 +7,8 @@ import multiprocessing
 import multiprocessing.connection
 import multiprocessing.forkserver
 import signal
+import sqlite3
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
@@ -15,12 +17,14 @@ from typing import Any, Self
 
 import dagster as dg
 import psutil
+import sqlalchemy as sa
 from dagster._core.launcher import LaunchRunContext, RunLauncher
 from dagster._serdes import ConfigurableClass, ConfigurableClassData
 
 WORKER = ".dagster/fleet_worker"
 """A hidden tag with the worker's process id and start time, for the UI's process to cancel it by."""
 WORKER_MODULE = "fleet_pipeline.defs.local.worker"
+RECORD_AGAIN_SECONDS = 2
 
 
 def warm_up() -> None:
@@ -69,6 +73,13 @@ class ForkingRunLauncher(RunLauncher[dg.DagsterInstance], ConfigurableClass):
 
     def _watch(self, process: BaseProcess, run_id: str) -> None:
         multiprocessing.connection.wait([process.sentinel])
+        # A full disk may be what ended the run, and until its end is recorded it blocks its project.
+        while True:
+            with suppress(OSError, sqlite3.Error, sa.exc.DBAPIError):
+                return self._record_end(process, run_id)
+            time.sleep(RECORD_AGAIN_SECONDS)
+
+    def _record_end(self, process: BaseProcess, run_id: str) -> None:
         run = self._instance.get_run_by_id(run_id)
         if run and run.status is dg.DagsterRunStatus.CANCELING:
             self._instance.report_run_canceled(run)
