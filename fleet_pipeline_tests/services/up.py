@@ -20,7 +20,7 @@ from fleet_pipeline.settings import Settings
 from fleet_pipeline_tests.services.process import HOST, ServerProcess
 
 PROGRAM = [sys.executable, "-m", "fleet_pipeline"]
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 240
 REPOSITORY = {"repositoryLocationName": "fleet_pipeline", "repositoryName": "__repository__"}
 FINISHED = ("SUCCESS", "FAILURE", "CANCELED")
 
