@@ -161,7 +161,9 @@ def _layout(schema: _Schema) -> Layout:
         fields["policy_number"] = replace(policy_number, required=True)
     elif schema.benefits:
         raise _Fault("benefits", "needs fleet.fields.policy_number, by which a benefit finds its policy.")
-    conventions = Conventions(date_order=locale.date_order, decimal_mark=locale.decimal_mark)
+    conventions = Conventions(
+        date_order=locale.date_order, decimal_mark=locale.decimal_mark, rows_load_singly=True
+    )
     return Layout(
         _file_layout("fleet", schema.fleet, fields, conventions),
         _file_layout("benefits", schema.benefits, BENEFIT_FIELDS, conventions) if schema.benefits else None,

@@ -14,3 +14,5 @@ class Conventions:
     """`.` or `,`."""
     repeated_hour: str | None = None
     """`earlier` or `later`: which is meant of a local time that occurs twice."""
+    rows_load_singly: bool = False
+    """A failing row does not stop the others, so a file that contradicts `date_order` must fail them too."""

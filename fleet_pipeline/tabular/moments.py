@@ -153,7 +153,8 @@ def _read_any(cells: Reading, code: str, kind: str, example: str) -> _Written:
         order, doubt = _order(cells.file, open_form)
         if order is None:
             failed = depends
-            advice = "Write it like 2027-01-31, or have date_order set to dmy or mdy."
+            setting = "changed" if cells.file.conventions.date_order else "set to dmy or mdy"
+            advice = f"Write it like 2027-01-31, or have date_order {setting}."
             cells.fail("ambiguous_date", failed, f"{doubt}. {advice}")
         else:
             failed = depends & ~(day_first_exists if order == "dmy" else month_first_exists)
@@ -191,8 +192,12 @@ def _times(parts: Parts) -> tuple[Ints, Flags]:
 
 def _order(file: WholeFile, form: Form) -> tuple[str | None, str]:
     """The order of day and month in dates of one form, or else why it is open."""
-    if file.conventions.date_order:
-        return file.conventions.date_order, ""
+    if order := file.conventions.date_order:
+        proofs = file.survey(_proofs_of_order).get(form) if file.conventions.rows_load_singly else None
+        if proofs and order not in proofs:
+            [example] = proofs.values()
+            return None, f"is in a file whose dates contradict date_order {order}, such as {shown(example)}"
+        return order, ""
     if form == Form.SHORT:
         return None, "could start with the year, the day or the month"
     proofs = file.survey(_proofs_of_order)[form]

@@ -65,6 +65,22 @@ def test_the_valid_file_has_the_rows_normalised_and_enriched(acme):
     )
 
 
+@pytest.mark.parametrize(
+    ("third", "results"),
+    [("03/03/2024", ["FAILED", "FAILED", "SUCCESS"]), ("31/03/2024", ["SUCCESS", "FAILED", "SUCCESS"])],
+    ids=["month first", "day first with a slip"],
+)
+def test_no_date_is_read_day_first_in_a_file_that_is_month_first(acme, third, results):
+    dates = ["02/01/2024", "01/31/2024", third]
+
+    log = acme.log(acme.send([policy(number, start_date=date) for number, date in enumerate(dates)]))
+
+    assert [row["result"] for row in log] == results
+    assert ("contradict date_order dmy, such as '01/31/2024'" in log[0]["messages"]) == (
+        results[0] == "FAILED"
+    )
+
+
 def test_the_processed_file_lacks_only_the_empty_lines_and_the_original_is_archived(acme):
     lines = [f"{HEADER}\r\n", 'P1, ab12 cde ,Citroën,"C\r\n\r\n4",C1,01/03/2024\r\n', "\r\n", "bad,row\r\n"]
     sent = "".join(lines).encode("cp1252")
