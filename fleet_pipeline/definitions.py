@@ -1,5 +1,5 @@
 """The Dagster code location."""
 
-from fleet_pipeline.defs.location import definitions
+from fleet_pipeline.defs.location import code_location
 
-defs = definitions()
+defs = code_location()

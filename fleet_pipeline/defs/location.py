@@ -1,6 +1,7 @@
 """Both imports' definitions, with what they share."""
 
 import warnings
+from functools import cache
 
 import dagster as dg
 
@@ -8,10 +9,18 @@ from fleet_pipeline.defs import alerts, lease, operations
 from fleet_pipeline.defs.resources import resources
 
 
-def definitions(executor: dg.ExecutorDefinition = dg.in_process_executor) -> dg.Definitions:
-    """A run's steps share one process by default, as starting one takes longer than loading a daily file."""
+def definitions() -> dg.Definitions:
+    """A run's steps share one process, as starting one takes longer than loading a daily file."""
     with warnings.catch_warnings():
         # Partitioned checks are a preview, which is why Dagster is pinned.
         warnings.simplefilter("ignore", dg.PreviewWarning)
         parts = [operations.definitions(), lease.definitions(), alerts.definitions()]
-    return dg.Definitions.merge(*parts, dg.Definitions(resources=resources(), executor=executor))
+    return dg.Definitions.merge(
+        *parts, dg.Definitions(resources=resources(), executor=dg.in_process_executor)
+    )
+
+
+@cache
+def code_location() -> dg.Definitions:
+    """Made once in a process, so a run that is forked from it finds the definitions ready."""
+    return definitions()

@@ -1,9 +1,11 @@
 from pathlib import Path
 
+from dagster._core.definitions.reconstruct import ReconstructableRepository
 from dagster._core.test_utils import instance_for_test
 from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import WorkspaceFileTarget
 
+from fleet_pipeline.defs.location import code_location
 from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline_tests.defs.samples import new_project, register
 
@@ -28,6 +30,14 @@ def test_the_workspace_file_gives_each_entity_an_asset_and_running_sensors(daemo
         assert parents["vehicle_configurations"] == {"containers", "reference_data"}
         assert parents["component_mileage"] == {"vehicle_configurations", "vehicle_readings"}
         assert {sensor.default_status.value for sensor in repository.get_sensors()} == {"RUNNING"}
+
+
+def test_a_run_gets_the_definitions_that_its_process_has_loaded_already():
+    loaded = code_location().get_repository_def()
+
+    assert (
+        ReconstructableRepository.for_module("fleet_pipeline.definitions", "defs").get_definition() is loaded
+    )
 
 
 def test_the_lineage_shows_reference_data_when_it_grows(daemon):

@@ -8,9 +8,9 @@ from dagster._grpc.impl import core_execute_run
 from dagster._utils.hosted_user_process import recon_job_from_origin
 from dagster._utils.interrupts import capture_interrupts
 
-from fleet_pipeline.definitions import defs
+from fleet_pipeline.defs.location import code_location
 
-defs.get_repository_def().load_all_definitions()
+code_location().get_repository_def().load_all_definitions()
 # It keeps no connection open, so the runs share none.
 instance = dg.DagsterInstance.get()
 instance.get_runs(limit=1)
