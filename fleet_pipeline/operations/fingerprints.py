@@ -11,6 +11,7 @@ from fleet_pipeline.tabular.buffers import layout, present
 Hashes = NDArray[np.uint64]
 
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_PROBES = 24
 _EMPTY = np.iinfo(np.int64).min
 
 
@@ -32,13 +33,38 @@ def repeated(blocks: Sequence[Hashes]) -> Hashes:
     return np.extract(hashes[1:] == hashes[:-1], hashes[1:])
 
 
-def places(ordered: Hashes, wanted: Hashes) -> NDArray[np.intp]:
-    """For each wanted hash, where it is in `ordered` if it is there, and otherwise any place."""
-    # Searching in order keeps the path in the processor's cache.
-    order = np.argsort(wanted)
-    found = np.empty(len(wanted), np.intp)
-    found[order] = np.searchsorted(ordered[:-1], wanted[order])
-    return found
+class HashIndex:
+    """Finds hashes in an array by open addressing, several times faster than by sorting and searching.
+
+    About one in ten thousand finds no slot within `_PROBES`, and is then never found.
+    """
+
+    def __init__(self, hashes: Hashes) -> None:
+        self._hashes = hashes
+        self._bits = (2 * len(hashes) + 1).bit_length()
+        self._slots = np.full(2**self._bits + _PROBES, -1, np.int32)
+        homeless, slots = np.arange(len(hashes), dtype=np.int32), self._first_slots(hashes)
+        self._slots[slots] = homeless
+        for _ in range(1, _PROBES):
+            lost = np.flatnonzero(self._slots[slots] != homeless)
+            homeless, slots = homeless[lost], slots[lost] + 1
+            free = self._slots[slots] < 0
+            self._slots[slots[free]] = homeless[free]
+
+    def find(self, wanted: Hashes) -> NDArray[np.int32]:
+        """Where each hash is in the array, or -1."""
+        places = np.full(len(wanted), -1, np.int32)
+        rows, slots = np.arange(len(wanted)), self._first_slots(wanted)
+        for _ in range(_PROBES):
+            held = self._slots[slots]
+            same = self._hashes[held] == wanted[rows]
+            places[rows[same]] = held[same]
+            further = np.flatnonzero(~same & (held >= 0))
+            rows, slots = rows[further], slots[further] + 1
+        return places
+
+    def _first_slots(self, hashes: Hashes) -> NDArray[np.int64]:
+        return (hashes >> np.uint64(64 - self._bits)).view(np.int64)
 
 
 def _with_text(hashes: Hashes, text: pa.Array) -> Hashes:

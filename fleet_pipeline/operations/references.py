@@ -106,11 +106,15 @@ class Register:
         else:
             found = session.fetch_all(wanted.where(table.c[self.key[0]].in_(needed)))
             self.entries = found if len(found) == len(needed) else session.fetch_all(wanted)
-        self._codes: list[str] = joined([self.entries[name] for name in self.key]).to_pylist()
-        self._positions = {code: position for position, code in enumerate(self._codes)}
+        self._codes = joined([self.entries[name].combine_chunks() for name in self.key])
 
     def positions(self, codes: pa.Array) -> pa.Array:
         """Where each code is in `entries`, or null."""
+        # Arrow hashes the whole register anew for each call, which only a small one is worth.
+        if len(self._codes) <= 4 * len(codes):
+            exact = pc.index_in(codes, self._codes)
+            if exact.null_count == codes.null_count:
+                return exact
         distinct = pc.dictionary_encode(codes)
         spellings = distinct.dictionary.to_pylist()
         found = list(map(self._positions.get, spellings))
@@ -129,6 +133,10 @@ class Register:
         return pa.array(hints, pa.string()).take(distinct.indices)
 
     @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {code: position for position, code in enumerate(self._codes.to_pylist())}
+
+    @cached_property
     def _folded_positions(self) -> dict[str, int]:
         return {code.casefold(): position for code, position in self._positions.items()}
 
@@ -136,7 +144,7 @@ class Register:
     def _suggesters(self) -> dict[str, Suggester]:
         """A slot is compared only with those of its product group. Other codes have no group."""
         groups: dict[str, list[str]] = {}
-        for group, _, code in (each.rpartition(JOINER) for each in self._codes):
+        for group, _, code in (each.rpartition(JOINER) for each in self._positions):
             groups.setdefault(group, []).append(code)
         return {group: Suggester(codes) for group, codes in groups.items()}
 

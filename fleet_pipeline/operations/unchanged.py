@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from fleet_pipeline.database import Session
 from fleet_pipeline.operations.entity import FINGERPRINT, UPDATED_AT, Entity
-from fleet_pipeline.operations.fingerprints import Hashes, places
+from fleet_pipeline.operations.fingerprints import Hashes, HashIndex
 from fleet_pipeline.operations.projects import Project
 from fleet_pipeline.tabular.buffers import Flags, present, to_numpy
 
@@ -20,7 +20,7 @@ class StoredRows:
     """Fingerprints of about as many stored rows as the file could hold. Any thread may ask."""
 
     def __init__(self, session: Session, project: Project, entity: Entity, file_bytes: int) -> None:
-        self._fingerprints: Hashes = np.empty(0, np.uint64)
+        self._index: HashIndex | None = None
         if file_bytes < SMALLEST_FILE_BYTES:
             return
         stored = entity.table.c
@@ -30,16 +30,14 @@ class StoredRows:
             .limit(min(file_bytes // SHORTEST_ROW_BYTES, MOST_ROWS))
         )
         found = session.fetch_numbers(dated)
-        hashes = to_numpy(found[FINGERPRINT]).view(np.uint64)
-        order = np.argsort(hashes)
-        self._fingerprints, self._updated_at = hashes[order], to_numpy(found[UPDATED_AT])[order]
+        self._updated_at = to_numpy(found[UPDATED_AT])
+        if len(self._updated_at):
+            self._index = HashIndex(to_numpy(found[FINGERPRINT]).view(np.uint64))
 
     def have(self, fingerprints: Hashes, updated_at: pa.Array) -> Flags:
         """Which rows are stored with the same key, content and `last_updated`, and so would be skipped."""
-        if not len(self._fingerprints):
+        if not self._index:
             return np.zeros(len(fingerprints), bool)
-        at = places(self._fingerprints, fingerprints)
-        same: Flags = (self._fingerprints[at] == fingerprints) & (
-            self._updated_at[at] == to_numpy(updated_at)
-        )
-        return same & present(updated_at)
+        places = self._index.find(fingerprints)
+        same_time: Flags = self._updated_at[places] == to_numpy(updated_at)
+        return (places >= 0) & same_time & present(updated_at)
