@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from fleet_pipeline.errors import SetupError
 
@@ -34,9 +35,9 @@ class Settings:
             if name.startswith("FLEET_") and value.strip()
         }
         home = _absolute(given.get("HOME", ".fleet"))
-        database_url = given.get("DATABASE_URL", f"{SQLITE_PREFIX}{home / 'fleet.db'}")
-        if database_url.startswith(SQLITE_PREFIX) and ":memory:" not in database_url:
-            database_url = f"{SQLITE_PREFIX}{_absolute(database_url.removeprefix(SQLITE_PREFIX))}"
+        database_url = given.get("DATABASE_URL", _sqlite_url(home / "fleet.db"))
+        if file := sqlite_file(database_url):
+            database_url = _sqlite_url(_absolute(file)) + "".join(database_url.partition("?")[1:])
         storage_url = given.get("STORAGE_URL", str(home / "storage"))
         return cls(
             home=home,
@@ -44,7 +45,7 @@ class Settings:
             storage_url=storage_url if "://" in storage_url else str(_absolute(storage_url)),
             azure_credential=given.get("AZURE_CREDENTIAL"),
             settle_seconds=_amount(given, "SETTLE_SECONDS"),
-            max_file_bytes=int(_amount(given, "MAX_FILE_BYTES") or DEFAULT_MAX_FILE_BYTES),
+            max_file_bytes=int(_amount(given, "MAX_FILE_BYTES", least=1) or DEFAULT_MAX_FILE_BYTES),
             smtp_url=given.get("SMTP_URL"),
             mail_from=given.get("MAIL_FROM", cls.mail_from),
             webhook_url=given.get("WEBHOOK_URL"),
@@ -59,17 +60,28 @@ class Settings:
         }
 
 
+def sqlite_file(database_url: str) -> str | None:
+    """The path in a URL that names a SQLite file."""
+    if not database_url.startswith(SQLITE_PREFIX) or ":memory:" in database_url:
+        return None
+    return unquote(database_url.removeprefix(SQLITE_PREFIX).partition("?")[0])
+
+
+def _sqlite_url(file: Path) -> str:
+    return SQLITE_PREFIX + str(file).replace("%", "%25").replace("?", "%3F")
+
+
 def _absolute(path: str) -> Path:
     return Path(path).expanduser().absolute()
 
 
-def _amount(given: Mapping[str, str], name: str) -> float | None:
+def _amount(given: Mapping[str, str], name: str, least: int = 0) -> float | None:
     if name not in given:
         return None
     try:
         amount = float(given[name])
     except ValueError:
         amount = math.nan
-    if not 0 <= amount < math.inf:
-        raise SetupError(f"FLEET_{name} must be a number, zero or more, not {given[name]!r}.")
+    if not least <= amount < math.inf:
+        raise SetupError(f"FLEET_{name} must be a number, {least} or more, not {given[name]!r}.")
     return amount

@@ -10,13 +10,12 @@ def project_names() -> list[str]:
     from fleet_pipeline.assembly import open_installation
     from fleet_pipeline.errors import FleetError
     from fleet_pipeline.operations.projects import all_projects
-    from fleet_pipeline.settings import SQLITE_PREFIX, Settings
+    from fleet_pipeline.settings import Settings, sqlite_file
 
     try:
         settings = Settings.from_environment()
-        url = settings.database_url
         # Pressing Tab must not leave a new database in the working folder.
-        if url.startswith(SQLITE_PREFIX) and not Path(url.removeprefix(SQLITE_PREFIX)).exists():
+        if (file := sqlite_file(settings.database_url)) and not Path(file).exists():
             return []
         with open_installation(settings).database.session() as session:
             return [project.name for project in all_projects(session)]

@@ -107,12 +107,31 @@ def test_bad_usage_is_explained_on_standard_error(cli, north):
         ("FLEET_STORAGE_URL", f"ftp://fleet:{SECRET}@ADDRESS", "FLEET_STORAGE_URL must be"),
         ("FLEET_HOME", "defects_1.csv", "defects_1.csv"),
         ("FLEET_SETTLE_SECONDS", "soon", "FLEET_SETTLE_SECONDS must be a number"),
+        ("FLEET_MAX_FILE_BYTES", "0.5", "FLEET_MAX_FILE_BYTES must be a number, 1 or more"),
     ],
 )
 def test_a_wrong_setting_is_named(cli, configure, address, variable, value, message):
     configure({variable: value.replace("ADDRESS", address)})
 
     assert all(message in each for each in refusals(cli))
+
+
+@pytest.mark.parametrize("folder", ["feature%2Fx", "why?"])
+@pytest.mark.parametrize(
+    ("url", "file"), [("", ".fleet/fleet.db"), ("sqlite:///a%20b.db?timeout=5", "a b.db")]
+)
+def test_a_folders_name_is_not_read_as_part_of_a_url(
+    cli, configure, monkeypatch, tmp_path, folder, url, file
+):
+    Path(folder).mkdir()
+    monkeypatch.chdir(folder)
+    configure({"FLEET_DATABASE_URL": url})
+
+    cli("project", "create", "north")
+
+    assert Path(file).is_file()
+    assert [each.name for each in tmp_path.iterdir() if each.suffix != ".csv"] == [folder]
+    assert "Set another FLEET_HOME" in cli("up", expect=2).err
 
 
 def test_a_refused_database_login_is_named(cli, configure, postgres):

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -30,6 +31,12 @@ PATH_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "SSL_CERT_FILE", "REQUESTS_C
 
 def serve(settings: Settings, port: int, prepare: Callable[[], None], ready: Callable[[str], None]) -> None:
     """Run until Ctrl-C or SIGTERM. `prepare` is called once the home and the port are known to be free."""
+    # Dagster puts this path into its own databases' URLs unescaped, and would open other files.
+    if misread := re.search(r"\?|%[0-9a-fA-F]{2}", str(settings.home)):
+        raise SetupError(
+            f"Dagster can't keep its state in {settings.home}, as that path has {misread[0]!r} in it. "
+            "Set another FLEET_HOME."
+        )
     url = f"http://{HOST}:{port}"
     with _sole_use(settings.home, url):
         _require_free(port)
