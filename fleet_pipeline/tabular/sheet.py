@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fleet_pipeline.settings import DEFAULT_MAX_FILE_BYTES
 from fleet_pipeline.tabular import header
 from fleet_pipeline.tabular.block import Block, Layout
 from fleet_pipeline.tabular.buffers import content, strings
@@ -23,7 +24,7 @@ from fleet_pipeline.tabular.faults import FileFault
 from fleet_pipeline.tabular.head import HEAD_BYTES, read_head
 from fleet_pipeline.tabular.reading import WholeFile
 from fleet_pipeline.tabular.records import Piece, pieces
-from fleet_pipeline.tabular.source import MAX_FILE_BYTES, Source
+from fleet_pipeline.tabular.source import Source
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ class Sheet:
         columns: Sequence[Column],
         conventions: Conventions,
         *,
-        max_bytes: int = MAX_FILE_BYTES,
+        max_bytes: int = DEFAULT_MAX_FILE_BYTES,
         has_header: bool = True,
         block_bytes: int = BLOCK_BYTES,
     ) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from fleet_pipeline.tabular.faults import FileFault
 from fleet_pipeline.tabular.records import MAX_ROW_BYTES
 
-MAX_FILE_BYTES = 4 * 1024**3
 SAVE_AS_CSV = "Save it as 'CSV UTF-8' and send that."
 
 _SIGNATURES = [
@@ -23,7 +22,7 @@ _SIGNATURES = [
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
 
-def refuse_if_too_large(size: int, max_bytes: int = MAX_FILE_BYTES) -> None:
+def refuse_if_too_large(size: int, max_bytes: int) -> None:
     if size > max_bytes:
         raise FileFault.of(
             "file_too_large",
