@@ -1,6 +1,6 @@
 """What the sender is told: the report beside a file, its failing rows, and the email."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +9,9 @@ from fleet_pipeline.ledger.outbox import queue_email
 from fleet_pipeline.operations.projects import Project
 from fleet_pipeline.operations.verdict import Verdict
 from fleet_pipeline.tabular import FileFault, IssueLog, Sheet, write_failing_rows, write_issue_lines
+
+PIPELINES_FAULTS = {"keeps_crashing", "original_altered"}
+"""The codes of rejections that the sender can do nothing about."""
 
 
 def folder_for(verdict: Verdict) -> str:
@@ -78,7 +81,14 @@ def _write_report(verdict: Verdict, path: Path) -> Path:
     return path
 
 
-def _next_step(verdict: Verdict) -> str:
-    if verdict.entity is None:
+def next_step(entity: str | None, codes: Set[str]) -> str:
+    """What to do about a rejected file whose errors have these codes."""
+    if entity is None:
         return "Deliver the file again under a valid name."
+    if codes & PIPELINES_FAULTS:
+        return "Once the operator has removed the cause, deliver the file again under the same name."
     return "Correct the export, and deliver the whole file again under the same name."
+
+
+def _next_step(verdict: Verdict) -> str:
+    return next_step(verdict.entity, {cause.code for cause in verdict.errors.causes()})

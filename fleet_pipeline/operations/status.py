@@ -20,6 +20,7 @@ from fleet_pipeline.operations.entities import ENTITIES
 from fleet_pipeline.operations.holds import holder
 from fleet_pipeline.operations.overdue import Overdue, overdue_entities
 from fleet_pipeline.operations.projects import Project
+from fleet_pipeline.operations.reports import PIPELINES_FAULTS, next_step
 from fleet_pipeline.storage import Entry, Storage
 from fleet_pipeline.storage.upload_access import grants_upload_urls, upload_url_expiry
 
@@ -160,17 +161,9 @@ def _correction(ledger: Ledger, location: str, rejected: Delivery, holds: Sequen
     problem = [outcome["headline"]]
     for first in outcome["errors"][:1]:
         problem.append(f"Row {first['row']}: {first['message']}" if first["row"] else first["message"])
-    codes = {error["code"] for error in outcome["errors"]}
-    who: Literal["sender", "operator"] = "sender"
-    remedy = ["Correct the export, and deliver the whole file again under the same name."]
-    if rejected.kind is None:
-        remedy = ["Deliver the file again under a valid name."]
-    elif codes & {"keeps_crashing", "original_altered"}:
-        who, remedy = (
-            "operator",
-            ["Remove the cause, then have the file delivered again under the same name."],
-        )
-    elif "unknown_reference" in codes:
+    codes = {cause["code"] for cause in outcome["causes"]}
+    remedy = [next_step(rejected.kind, codes)]
+    if "unknown_reference" in codes:
         remedy.append("If a code is right but new, the operator first registers it with `reference load`.")
     if held := [hold.file.name for hold in holds if hold.held_by and hold.held_by.id == rejected.id]:
         problem.append(f"It holds {_some(held)}.")
@@ -186,6 +179,7 @@ def _correction(ledger: Ledger, location: str, rejected: Delivery, holds: Sequen
     ):
         remedy.append(f"{later.name} has loaded since; if it had these rows too, nothing is left to do.")
     reports = [f"{location}/{name}" for name in outcome["reports"]]
+    who: Literal["sender", "operator"] = "operator" if codes & PIPELINES_FAULTS else "sender"
     return Action(who, "rejected", problem, remedy, [rejected.name], reports)
 
 

@@ -121,3 +121,4 @@ def test_a_file_that_kills_every_run_is_rejected_with_that_cause(embedded, uniqu
     [delivery] = embedded.deliveries(project)
     assert delivery.status == "rejected"
     assert "the process died while reading it" in report_of(embedded, delivery)
+    assert "Once the operator has removed the cause" in report_of(embedded, delivery)
