@@ -7,7 +7,7 @@ from fleet_pipeline.cli.terminal import inert_output, say
 from fleet_pipeline.ledger import Status
 from fleet_pipeline.operations.reports import summary_lines
 from fleet_pipeline.operations.verdict import Verdict
-from fleet_pipeline.tabular import IssueLog, write_issues_json
+from fleet_pipeline.tabular import IssueLog, issue_line, write_issues_json
 
 FIRST_ISSUES = 10
 
@@ -31,9 +31,7 @@ def print_issues(title: str, log: IssueLog) -> None:
     elif len(log):
         say(f"  {title}:")
     for issue in log.head(FIRST_ISSUES):
-        key = f" ({issue['key']})" if issue["key"] else ""
-        place = f"Row {issue['row']}{key}: " if issue["row"] else ""
-        say(f"    {place}{issue['message']}")
+        say(f"    {issue_line(issue)}")
 
 
 def write_verdicts_json(

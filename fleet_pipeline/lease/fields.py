@@ -76,6 +76,11 @@ def as_mark(text: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.utf8_upper(text), _SPACES_AND_HYPHENS, "")
 
 
+def bare_mark(text: pa.Array) -> pa.Array:
+    """The mark that a faulty cell means: its letters and digits alone, in capitals."""
+    return pc.replace_substring_regex(pc.utf8_upper(text), r"[^\pL\d]", "")
+
+
 def whole(pattern: str) -> str:
     return f"^(?:{pattern})$"
 

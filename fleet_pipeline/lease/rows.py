@@ -12,9 +12,10 @@ from fleet_pipeline.lease.fields import KEY_LIMIT, Mark, as_mark
 from fleet_pipeline.lease.layouts import FileLayout
 from fleet_pipeline.lease.sub_customers import ACCOUNT, SubCustomers
 from fleet_pipeline.tabular import Block, issues, quoted
-from fleet_pipeline.tabular.buffers import Flags, flags, from_numpy, mask, present
+from fleet_pipeline.tabular.buffers import Flags, flags, from_numpy, mask, present, unchunked
 from fleet_pipeline.tabular.cells import trimmed
 from fleet_pipeline.tabular.faults import by_row, gathered
+from fleet_pipeline.tabular.head import SEPARATORS
 from fleet_pipeline.tabular.reports import messages_by_row
 
 SUCCESS, FAILED, SKIPPED = "SUCCESS", "FAILED", "SKIPPED"
@@ -140,6 +141,14 @@ class BenefitJudge(RowJudge):
             ", so the benefit was not stored.",
         )
         return issues("unknown_policy", *message, where=mask(unknown), row=block.rows, column="policy_number")
+
+
+def ragged_values(rows: pa.Table) -> pa.Array:
+    """All that may be a VRM or a policy number in the rows that have too few or too many cells."""
+    cells = unchunked(rows["cells"]).flatten().drop_null().unique()
+    # A line that is quoted from end to end, or has another separator than its file, comes as one cell.
+    parts = pc.split_pattern_regex(cells, f'[{SEPARATORS}|"\r\n]').flatten()
+    return pa.concat_arrays([cells, trimmed(parts).drop_null()]).unique()
 
 
 def _as_stored(values: pa.Array) -> pa.Array:

@@ -11,7 +11,7 @@ from fleet_pipeline.database import Session
 from fleet_pipeline.errors import SetupError
 from fleet_pipeline.lease.fields import KEY_LIMIT
 from fleet_pipeline.lease.tables import sub_customers
-from fleet_pipeline.tabular import Conventions, FileFault, IssueLog, Sheet, Text
+from fleet_pipeline.tabular import Conventions, FileFault, IssueLog, Sheet, Text, issue_line
 from fleet_pipeline.tabular.buffers import unchunked
 
 ACCOUNT = "customer_account_number"
@@ -51,10 +51,7 @@ def read_sub_customers(path: Path) -> list[pa.Table]:
     except FileFault as fault:
         errors.add(fault.issues)
     if len(errors):
-        lines = [
-            f"Row {issue['row']}: {issue['message']}" if issue["row"] else issue["message"]
-            for issue in errors.head(MOST_ERRORS_SHOWN)
-        ]
+        lines = [issue_line(issue) for issue in errors.head(MOST_ERRORS_SHOWN)]
         if len(errors) > len(lines):
             lines.append(f"There are {len(errors) - len(lines):,} more errors.")
         raise SetupError("\n  ".join([f"{path.name} can't be used, and nothing was changed.", *lines]))

@@ -6,7 +6,7 @@ from fleet_pipeline.tabular.codes import CODES
 from fleet_pipeline.tabular.columns import Boolean, Column, Date, Number, Text, Timestamp, Whole
 from fleet_pipeline.tabular.conventions import Conventions
 from fleet_pipeline.tabular.faults import ISSUE_SCHEMA, NO_ISSUES, FileFault, issues
-from fleet_pipeline.tabular.log import Cause, IssueLog
+from fleet_pipeline.tabular.log import Cause, IssueLog, issue_line
 from fleet_pipeline.tabular.reports import write_failing_rows, write_issue_lines, write_issues_json
 from fleet_pipeline.tabular.sheet import Sheet
 from fleet_pipeline.tabular.source import refuse_if_too_large
@@ -33,6 +33,7 @@ __all__ = [
     "Text",
     "Timestamp",
     "Whole",
+    "issue_line",
     "issues",
     "local_days",
     "quoted",

@@ -4,7 +4,7 @@ import tempfile
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
@@ -33,6 +33,12 @@ class Cause:
     def __str__(self) -> str:
         column = f" in {self.column}" if self.column else ""
         return f"{self.count:>9,} × {self.code}{column}, such as: {self.example}"
+
+
+def issue_line(issue: Mapping[str, Any]) -> str:
+    """One of `IssueLog.head`, for a person."""
+    key = f" ({issue['key']})" if issue["key"] else ""
+    return f"Row {issue['row']}{key}: {issue['message']}" if issue["row"] else str(issue["message"])
 
 
 class IssueLog:

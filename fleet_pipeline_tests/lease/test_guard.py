@@ -116,3 +116,31 @@ def test_a_truncated_snapshot_can_not_be_confirmed_once_the_whole_one_is_in(acme
         confirm(acme)
 
     assert acme.terminated() == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "P1;AB12 AAB;Ford;Transit;C1;2024-03-01",
+        '"P1,AB12 AAB,Ford,Transit,C1,2024-03-01"',
+        "P1,'AB12 AAB,Ford,Transit,C1,2024-03-01",
+        "P1,AB12.AAB\0,Ford,Transit,C1,2024-03-01",
+    ],
+    ids=["another separator", "quoted whole", "apostrophe", "stray characters"],
+)
+def test_a_garbled_row_that_shows_its_mark_keeps_its_vehicle(acme, line):
+    acme.send(fleet_of(3))
+    header = "policy_number,vrm,make,model,customer_account_number,start_date"
+
+    record = acme.send(f"{header}\nP0,{vrm(0)},Ford,Transit,C1,2024-03-01\n{line}\n", terminate=True)
+
+    assert (record.totals["invalid"], acme.terminated()) == (1, [vrm(2)])
+
+
+def test_a_garbled_row_keeps_its_policy_and_a_garbled_benefit_stays(acme):
+    acme.send([policy(0, "A"), policy(0, "B")], [benefit("A"), benefit("A", "GLASS")])
+    before = acme.export()
+
+    acme.send([policy(0, "A"), [f"B;{vrm(0)};Ford"]], [benefit("A"), ["A;GLASS;;"]])
+
+    assert acme.export() == before

@@ -8,11 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from fleet_pipeline.lease.documents import BENEFIT_COLUMNS
-from fleet_pipeline.lease.fields import as_mark
+from fleet_pipeline.lease.fields import bare_mark
 from fleet_pipeline.lease.job import Fatal, Job
 from fleet_pipeline.lease.keys import POLICY, having, rows_where, with_column
-from fleet_pipeline.lease.rows import FAILED, SUCCESS
-from fleet_pipeline.tabular.buffers import unchunked
+from fleet_pipeline.lease.rows import FAILED, SUCCESS, ragged_values
 
 MAX_JOINED_BENEFITS = 5_000_000
 BENEFIT_KEY = ["policy_number", "benefit_code"]
@@ -42,8 +41,8 @@ def run(job: Job) -> None:
 
 
 def _named_by(invalid: pa.Table, numbered: bool) -> pa.Table:
-    cells = unchunked(invalid["cells"]).flatten().drop_null().unique()
-    parts = [(invalid["vrm_as_sent"], invalid["policy_number"]), (as_mark(cells), None)]
+    cells = ragged_values(invalid)
+    parts = [(bare_mark(invalid["vrm_as_sent"]), invalid["policy_number"]), (bare_mark(cells), None)]
     if numbered:
         parts += [(None, rows_where(invalid, having(invalid, "vrm", None))["policy_number"]), (None, cells)]
     named = pa.concat_tables(_pairs(list(POLICY), *part) for part in parts)
@@ -62,7 +61,7 @@ def _shape_benefits(job: Job, policies: pa.Table) -> dict[str, int]:
     rows = job.results.read("benefit_rows", ["result", *BENEFIT_COLUMNS[1:], "cells"])
     is_invalid = having(rows, "result", FAILED)
     invalid = rows_where(rows, is_invalid)
-    cells = unchunked(invalid["cells"]).flatten().drop_null().unique()
+    cells = ragged_values(invalid)
     job.results.write(
         "benefit_scope", pa.concat_tables([invalid.select(BENEFIT_KEY), _pairs(BENEFIT_KEY, cells, None)])
     )

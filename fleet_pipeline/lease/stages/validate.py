@@ -14,10 +14,18 @@ from fleet_pipeline.lease.intake import BENEFITS, FLEET
 from fleet_pipeline.lease.job import Fatal, Job
 from fleet_pipeline.lease.keys import having, rows_where
 from fleet_pipeline.lease.layouts import read_layout
-from fleet_pipeline.lease.rows import FAILED, SKIPPED, SUCCESS, BenefitJudge, FleetJudge, RowJudge
+from fleet_pipeline.lease.rows import (
+    FAILED,
+    SKIPPED,
+    SUCCESS,
+    BenefitJudge,
+    FleetJudge,
+    RowJudge,
+    ragged_values,
+)
 from fleet_pipeline.lease.sub_customers import SubCustomers
 from fleet_pipeline.ledger import Delivery, Status
-from fleet_pipeline.tabular import FileFault, IssueLog, Sheet, write_csv, write_failing_rows
+from fleet_pipeline.tabular import FileFault, IssueLog, Sheet, issue_line, write_csv, write_failing_rows
 from fleet_pipeline.tabular.buffers import unchunked
 
 # The later stages hold a whole snapshot in memory.
@@ -88,7 +96,7 @@ def _secured(job: Job) -> dict[str, Delivery] | None:
 
 def _policy_numbers(job: Job) -> pa.Array:
     rows = job.results.read(RESULT_NAMES[FLEET], ["policy_number", "cells"])
-    return pa.concat_arrays([unchunked(rows["policy_number"]), unchunked(rows["cells"]).flatten()]).unique()
+    return pa.concat_arrays([unchunked(rows["policy_number"]), ragged_values(rows)]).unique()
 
 
 class _FileCheck:
@@ -165,6 +173,4 @@ def _summary(log: IssueLog) -> Iterator[str]:
     if len(log) > FIRST_ISSUES:
         yield from map(str, log.causes()[:FIRST_ISSUES])
         yield f"The first {FIRST_ISSUES} of {len(log):,}:"
-    for issue in log.head(FIRST_ISSUES):
-        key = f" ({issue['key']})" if issue["key"] else ""
-        yield f"Row {issue['row']}{key}: {issue['message']}" if issue["row"] else issue["message"]
+    yield from map(issue_line, log.head(FIRST_ISSUES))
