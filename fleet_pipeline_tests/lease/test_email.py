@@ -3,6 +3,8 @@
 from email import message_from_bytes
 from email import policy as email_policy
 
+from fleet_pipeline.lease.imports import Options
+from fleet_pipeline.lease.intake import request_import
 from fleet_pipeline.ledger.outbox import send_due
 from fleet_pipeline_tests.lease.company import fleet_of, policy
 from fleet_pipeline_tests.services.smtp import SmtpServer
@@ -50,3 +52,11 @@ def test_without_a_server_the_email_is_stored_and_a_files_name_stays_text(regist
     message = message_from_bytes(acme.output(record, "email"), policy=email_policy.default)
     assert (message["To"], message["Bcc"]) == ("fleet@example.com", None)
     assert message.get_content().split("\n")[0].endswith("Bcc: x@example.com\\x1b[2J.csv: imported.")
+
+
+def test_a_request_for_a_name_that_no_database_takes_is_reported(register, smtp, database_url):
+    acme = register(smtp.environment | {"FLEET_DATABASE_URL": database_url}, "acme", **ADDRESSES)
+
+    acme.run(request_import(acme.installation, "acme", "a\0.csv", None, Options()))
+
+    assert (send(acme), [each["Subject"] for each in smtp.messages]) == ([], ["[acme] a\\x00.csv: failed"])

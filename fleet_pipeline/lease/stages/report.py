@@ -44,7 +44,7 @@ def run(job: Job) -> None:
     outputs["summary"] = job.output_name("summary.txt")
     record = replace(record, findings=findings, outputs=outputs)
 
-    subject, body = f"[{record.lease_id}] {headline(record)}", _body(job, record)
+    [subject], body = _legible([f"[{record.lease_id}] {headline(record)}"]), _body(job, record)
     recipients = _recipients(job, record)
     with job.output(outputs["summary"]) as path:
         path.write_text(body, encoding="utf-8", errors="backslashreplace")
@@ -77,8 +77,12 @@ def _write_log(job: Job) -> str:
 def _body(job: Job, record: Import) -> str:
     locations = output_locations(job.custody.storage, record)
     lines = [*summary_lines(record), "", f"The files of import {record.name}:", *locations.values()]
-    text = pa.array([line.encode(errors="replace") for line in lines], pa.string())
-    return "".join(f"{line}\n" for line in visible(text).to_pylist())
+    return "".join(f"{line}\n" for line in _legible(lines))
+
+
+def _legible(lines: list[str]) -> list[str]:
+    """With control characters spelled out. PostgreSQL would refuse a NUL, and so the whole report."""
+    return list(visible(pa.array([line.encode(errors="replace") for line in lines], pa.string())).to_pylist())
 
 
 def _recipients(job: Job, record: Import) -> str:
