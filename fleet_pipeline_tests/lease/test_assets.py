@@ -1,5 +1,7 @@
 """The assets, checks, sensor, schedule and jobs, with ticks and runs started by hand."""
 
+import re
+
 import dagster as dg
 import pytest
 
@@ -61,6 +63,17 @@ def test_a_fatal_file_fails_the_first_check_and_is_not_run_again(daemon, acme):
 
     assert (result.success, materializations_of(result), sense(daemon)) == (False, {}, [])
     assert "no column policy_number" in failed_checks(result)["readable"]
+
+
+def test_a_files_name_is_no_link_in_a_checks_description(daemon, acme):
+    name = "fleet_[pay](www.example.com).csv"
+    acme.drop(name, "vrm,make\n")
+
+    [result] = sense(daemon)
+
+    description = failed_checks(result)["readable"]
+    assert name in description
+    assert re.sub("` .*? `", "", description) == ". "
 
 
 def test_the_guard_is_a_blocking_check_that_a_job_confirms(daemon, acme):

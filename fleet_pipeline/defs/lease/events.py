@@ -8,6 +8,7 @@ import dagster as dg
 
 from fleet_pipeline.defs.alerts import STORED_AT
 from fleet_pipeline.defs.lease.stages import STAGE_ASSETS
+from fleet_pipeline.defs.markdown import as_text
 from fleet_pipeline.defs.tables import table
 from fleet_pipeline.errors import FleetError
 from fleet_pipeline.installation import Installation
@@ -36,10 +37,12 @@ def stage_events(installation: Installation, record: Import, stage: Stage, note:
         metadata["not run again"] = dg.MetadataValue.text(note)
 
     if record.stopped_in is stage and record.status is not Outcome.WITHDRAWN:
-        description = f"{headline(record)}. {record.message}"
         metadata |= output_metadata(installation, record)
         if stage is not Stage.VALIDATE and record.status is Outcome.FAILED:
-            raise dg.Failure(description, metadata, allow_retries=False)
+            raise dg.Failure(f"{headline(record)}. {record.message}", metadata, allow_retries=False)
+        # The guard's words quote nothing of the sender's.
+        why = record.message if record.status is Outcome.BLOCKED else as_text(record.message or "")
+        description = f"{as_text(headline(record))}. {why}"
         yield dg.AssetCheckResult(passed=False, description=description, metadata=metadata)
         return
     metadata["status"] = "done" if stage in record.counts else "not run"
@@ -49,7 +52,9 @@ def stage_events(installation: Installation, record: Import, stage: Stage, note:
     if asset.check:
         fault = record.findings.get(PUBLISHING, []) if stage is Stage.REPORT else []
         yield dg.AssetCheckResult(
-            passed=not fault, severity=dg.AssetCheckSeverity.WARN, description=" ".join(fault) or None
+            passed=not fault,
+            severity=dg.AssetCheckSeverity.WARN,
+            description=as_text(" ".join(fault)) or None,
         )
 
 
