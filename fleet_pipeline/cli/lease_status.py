@@ -25,28 +25,35 @@ class CompanyStatus:
 
 
 def company_statuses(session: Session) -> list[CompanyStatus]:
-    """A snapshot is the whole fleet, so only the latest import can call for action."""
+    """A snapshot is the whole fleet, so an import calls for action only until another takes its place."""
     states = []
     for company in all_companies(session):
-        own = imports.c.lease_id == company.lease_id, imports.c.status != Outcome.WITHDRAWN.value
-        latest = next(iter(find_imports(session, *own, newest=1)), None)
-        states.append(CompanyStatus(company, latest, list(_actions(company, latest))))
+        latest = _latest(session, company, Outcome.WITHDRAWN)
+        # A failure or a validation leaves the stock alone, so what the guard stopped before it still waits.
+        standing = _latest(session, company, Outcome.WITHDRAWN, Outcome.FAILED, Outcome.VALIDATED)
+        waiting = standing if standing and standing.status is Outcome.BLOCKED and standing != latest else None
+        states.append(CompanyStatus(company, latest, list(_actions(company, waiting, latest))))
     return states
 
 
-def _actions(company: Company, latest: Import | None) -> Iterator[Action]:
+def _latest(session: Session, company: Company, *but: Outcome) -> Import | None:
+    own = imports.c.lease_id == company.lease_id, imports.c.status.not_in([each.value for each in but])
+    return next(iter(find_imports(session, *own, newest=1)), None)
+
+
+def _actions(company: Company, *records: Import | None) -> Iterator[Action]:
     lease_id = company.lease_id
-    if latest:
-        problem, files = (latest.message or headline(latest)).split("\n"), [latest.request.fleet_file]
-        if latest.status is Outcome.FAILED:
+    for record in filter(None, records):
+        problem, files = (record.message or headline(record)).split("\n"), [record.request.fleet_file]
+        if record.status is Outcome.FAILED:
             remedy = "Correct the fault, and deliver the snapshot's files again."
             yield Action("sender", "rejected", problem, [remedy], files)
-        elif latest.status is Outcome.BLOCKED:
+        elif record.status is Outcome.BLOCKED:
             remedy = (
                 f"If the losses are real, run `lease confirm {lease_id}`. If not, ask for a whole snapshot."
             )
             yield Action("operator", "blocked", problem, [remedy], files)
-        elif latest.status is Outcome.PENDING and now() - latest.batch.created_at > RUN_EXPECTED_WITHIN:
+        elif record.status is Outcome.PENDING and now() - record.batch.created_at > RUN_EXPECTED_WITHIN:
             yield Action("operator", "stalled", problem, [CHECK_THE_DAEMON], files)
     if company.publish_error:
         remedy = f"Remove the cause, and run `lease publish {lease_id}`."

@@ -90,3 +90,15 @@ def test_a_mail_failure_is_a_warning_and_the_import_stands(lease, configure, smt
     assert "refused mail for gone@example.com" in done.err
     assert "\x1b" not in done.out
     assert len(lease("export", "acme").records) == 1
+
+
+def test_status_shows_a_stop_at_the_guard_until_a_snapshot_replaces_it(lease, cli, configure, tmp_path):  # noqa: F811
+    configure({"FLEET_DATABASE_URL": f"sqlite:///{tmp_path}/own.db"})
+    lease("create", "acme", "--terminate")
+    lease("import", "acme", fleet(fleet_of(2)))
+    lease("import", "acme", fleet([]), expect=1)
+
+    lease("import", "acme", fleet(fleet_of(2)), "--validate-only")
+    assert "lease confirm acme" in cli("status").out
+    lease("import", "acme", fleet(fleet_of(2)))
+    assert "lease confirm acme" not in cli("status").out
