@@ -34,6 +34,7 @@ def up(port: Port = DEFAULT_PORT) -> None:
 def _serve(port: int, *, with_demo: bool) -> None:
     from fleet_pipeline.assembly import open_installation
     from fleet_pipeline.defs.local.launch import serve
+    from fleet_pipeline.lease.companies import all_companies
     from fleet_pipeline.operations.projects import all_projects
 
     installation = open_installation()
@@ -45,7 +46,7 @@ def _serve(port: int, *, with_demo: bool) -> None:
             say(*prepare(installation))
         # A wrong database is reported here, and not only in the sensor's ticks.
         with installation.database.session() as session:
-            if not all_projects(session):
+            if not (all_projects(session) or all_companies(session)):
                 say("There is no project yet. Register one with `fleet-pipeline project create NAME`.")
         sys.stdout.flush()
 
