@@ -92,12 +92,19 @@ class Dlt(Entrant):
 
 class Pandas(Entrant):
     name = "pandas"
+    writer = "pandas"
 
     def load(self, file: Path) -> Timing:
-        return timed(
-            [sys.executable, "-m", "benchmarks.peers.with_pandas", file, self.plain_url], {"PGTZ": "UTC"}
-        )
+        command = [sys.executable, "-m", "benchmarks.peers.with_pandas", file, self.plain_url, self.writer]
+        return timed(command, {"PGTZ": "UTC"})
 
 
-PEERS = [Sling, Dlt, Pandas]
+class PandasWithArrow(Pandas):
+    """Leaves pandas for the text that COPY gets, which Arrow writes many times faster."""
+
+    name = "pandas, Arrow writer"
+    writer = "arrow"
+
+
+PEERS = [Sling, Dlt, Pandas, PandasWithArrow]
 ENTRANTS = [FleetPipeline, *PEERS, PlainSQL]
