@@ -24,7 +24,7 @@ def demo(port: Port = DEFAULT_PORT) -> None:
 
 @app.command(epilog=examples("up", "up --port 3001"))
 def up(port: Port = DEFAULT_PORT) -> None:
-    """Start the Dagster UI and daemon, and load files as they are dropped.
+    """Start the Dagster UI, and load files as they are dropped.
 
     Ctrl-C stops it. What was under way is finished at the next start.
     """

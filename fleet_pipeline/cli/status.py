@@ -17,7 +17,7 @@ def status(
         str | None,
         typer.Argument(
             metavar="[NAME]",
-            help="Without it, all projects and lease companies.",
+            help="A project, or lease-ID for a lease company. Without it, all of both.",
             autocompletion=project_names,
         ),
     ] = None,
@@ -44,18 +44,27 @@ def status(
     from fleet_pipeline.cli.lease_status import company_statuses
     from fleet_pipeline.cli.status_json import status_as_json
     from fleet_pipeline.cli.status_text import print_status
+    from fleet_pipeline.lease.companies import find_company
     from fleet_pipeline.operations.projects import all_projects, find_project
     from fleet_pipeline.operations.status import project_status
 
     installation = open_installation()
     with installation.database.session() as session:
-        projects = all_projects(session) if name is None else [find_project(session, name)]
+        if name is None:
+            projects, companies = all_projects(session), company_statuses(session)
+        elif name.startswith("lease-"):
+            wanted = find_company(session, name.removeprefix("lease-")).container
+            projects, companies = (
+                [],
+                [each for each in company_statuses(session) if each.company.container == wanted],
+            )
+        else:
+            projects, companies = [find_project(session, name)], []
         if batches is None:
             batches = 5 if as_json or len(projects) == 1 else 1
         states = [
             project_status(installation, session, each, batches=batches, days=days) for each in projects
         ]
-        companies = company_statuses(session) if name is None else []
 
     if as_json:
         print_json(status_as_json(states, companies))

@@ -3,6 +3,7 @@
 It only reads, and takes no lock, so it answers while a load runs.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -150,10 +151,36 @@ def _rejections(ledger: Ledger, holds: Sequence[Hold], since: datetime) -> tuple
     lasting = {each.waits_for for each in ENTITIES.values() if each.waits_for}
     holders = [holder(ledger, each, NEXT_BATCH) for each in lasting]
     holders += [hold.held_by for hold in holds]
-    recent = ledger.find(*standing, deliveries.c.decided_at >= since)
+    renamed = _renamed(ledger, ledger.find(*standing, deliveries.c.kind.is_(None)))
+    recent = [
+        each for each in ledger.find(*standing, deliveries.c.decided_at >= since) if each.id not in renamed
+    ]
     listed = {each.id: each for each in [*holders, *reversed(recent)] if each and each.superseded_by is None}
     count = sa.select(sa.func.count()).where(deliveries.c.container == ledger.container, *standing)
-    return list(listed.values()), max(ledger.session.scalar(count) - len(listed), 0)
+    return list(listed.values()), max(ledger.session.scalar(count) - len(listed) - len(renamed), 0)
+
+
+def _renamed(ledger: Ledger, misnamed: Sequence[Delivery]) -> set[int]:
+    """The ids of those that came again under a valid name: with the same bytes, or saved as CSV."""
+    if not misnamed:
+        return set()
+    later = sa.select(deliveries.c.id, deliveries.c.name, deliveries.c.sha256).where(
+        deliveries.c.container == ledger.container,
+        deliveries.c.id > misnamed[0].id,
+        deliveries.c.kind.is_not(None),
+        deliveries.c.status != Status.WITHDRAWN,
+    )
+
+    def marks(name: str, sha256: str | None) -> list[str]:
+        return [re.sub(r"(\.[a-z]+)+$", "", name.casefold()), *([sha256] if sha256 else [])]
+
+    rows = ledger.session.rows(later.order_by(deliveries.c.id))
+    last = {mark: each.id for each in rows for mark in marks(each.name, each.sha256)}
+    return {
+        each.id
+        for each in misnamed
+        if any(last.get(mark, 0) > each.id for mark in marks(each.name, each.sha256))
+    }
 
 
 def _correction(ledger: Ledger, location: str, rejected: Delivery, holds: Sequence[Hold]) -> Action:

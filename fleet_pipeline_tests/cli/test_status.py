@@ -171,3 +171,31 @@ def test_a_lease_company_is_shown_by_its_latest_import(cli):
     assert (state["lease_id"], state["latest"]["status"]) == ("acme", "failed")
     assert to_do(state) == [("sender", "rejected", ["fleet.csv"])]
     assert "lease-acme: fleet.csv: failed" in cli("status").out
+
+
+def test_a_misnamed_file_calls_for_action_until_it_comes_under_a_valid_name(cli, north):
+    def to_do():
+        [state] = cli("status", north, "--json").json["projects"]
+        assert state["older_rejections"] == 0
+        return {name for action in state["actions"] for name in action["files"]}
+
+    cli("load", north, write("cleaning_records_1.csv", CLEANINGS))
+    misnamed = write("defect_1.csv", DEFECTS), write("Cleaning_Records_1.xlsx", "a workbook")
+    cli("load", north, *misnamed, expect=1)
+    assert to_do() == set(misnamed)
+
+    cli("load", north, write("defects_2.csv", DEFECTS))
+    assert to_do() == {"Cleaning_Records_1.xlsx"}
+
+    cli("load", north, "cleaning_records_1.csv")
+    assert to_do() == set()
+
+
+def test_a_lease_company_can_be_asked_for_by_its_containers_name(cli, north):
+    cli("lease", "create", "acme")
+    cli("lease", "create", "other")
+
+    found = cli("status", "lease-acme", "--json").json
+
+    assert (found["projects"], [each["lease_id"] for each in found["lease_companies"]]) == ([], ["acme"])
+    assert "The companies are: acme, other." in cli("status", "lease-nobody", expect=2).err
