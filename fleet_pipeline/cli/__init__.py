@@ -12,7 +12,8 @@ def main() -> NoReturn:
     """Run one command as a whole process."""
     # NumPy would start a thread per core for linear algebra, which nothing here uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)
+    # Above what the imports allocate, none of which is garbage.
+    gc.set_threshold(300_000)
     for name in ("stdout", "stderr"):
         # A scheduler may start a command with a stream closed.
         if getattr(sys, name) is None:
