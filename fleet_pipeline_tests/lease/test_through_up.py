@@ -29,9 +29,14 @@ def drop_and_wait(up, acme, smtp):
 
 
 def test_a_dropped_snapshot_and_then_the_guides_curl_command_are_imported(smtp, tmp_path):
-    with Up(smtp.environment) as up:
-        acme = Company(up.installation, "acme", tmp_path, email="fleet@example.com")
+    def register(up):
+        return Company(up.installation, "acme", tmp_path, email="fleet@example.com")
+
+    with Up(smtp.environment, before=register) as up:
+        acme = register(up)
         drop_and_wait(up, acme, smtp)
+        said = up.log.read_text()
+        assert "The Dagster UI is at" in said and "no project yet" not in said
 
         acme.drop("january.csv", fleet_of(2))
         acme.drop("january-benefits.csv", "policy_number,benefit_code\nP0,TYRES\n")

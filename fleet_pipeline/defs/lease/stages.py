@@ -42,7 +42,7 @@ STAGE_ASSETS = {
     Stage.RECONCILE: StageAsset(
         "delta",
         "The vehicles that differ from the stock, once their stored policies are merged in.",
-        ("delta", "losses"),
+        ("losses", "delta"),
         "cancellation_guard",
         f"Fails, before anything is written, if too many policies or benefits would go. {GUARD}",
     ),
