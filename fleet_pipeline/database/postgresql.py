@@ -55,7 +55,9 @@ class PostgreSQL(Dialect):
             import pgpq  # noqa: F401
             import psycopg  # noqa: F401
         except ImportError:
-            raise SetupError("PostgreSQL needs the `postgres` extra: `uv sync --extra postgres`.") from None
+            raise SetupError(
+                "PostgreSQL needs the `postgres` extra: uv sync --extra postgres, or pip install '.[postgres]'"
+            ) from None
         defaults = {"connect_timeout": "10", "application_name": "fleet-pipeline", "keepalives_idle": "60"}
         engine = sa.create_engine(
             url.set(query={**defaults, **url.query}), use_native_hstore=False, **options

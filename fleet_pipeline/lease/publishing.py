@@ -97,7 +97,9 @@ def _firestore() -> Iterator[Any]:
         from google.auth.exceptions import GoogleAuthError
         from google.cloud.firestore import Client
     except ImportError:
-        raise SetupError("Publishing to Firestore needs the `gcp` extra: `uv sync --extra gcp`.") from None
+        raise SetupError(
+            "Publishing to Firestore needs the `gcp` extra: uv sync --extra gcp, or pip install '.[gcp]'"
+        ) from None
     project, credentials = os.environ.get("GOOGLE_CLOUD_PROJECT"), None
     if not project:
         raise SetupError("Set GOOGLE_CLOUD_PROJECT to the project whose Firestore takes the documents.")
