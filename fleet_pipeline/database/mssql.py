@@ -54,7 +54,17 @@ class SQLServer(Dialect):
             raise SetupError(f"The ODBC driver {driver!r} is not installed. {INSTALL}")
         # A pooled connection would keep its locks after we have closed it.
         pyodbc.pooling = False
-        return sa.create_engine(url, connect_args={"timeout": 15}, **options)
+        engine = sa.create_engine(url, connect_args={"timeout": 15}, **options)
+
+        @sa.event.listens_for(engine, "do_setinputsizes")
+        def widen(sizes: dict[Any, Any], _: object, __: str, ___: object, context: Any) -> None:
+            # The driver refuses a long text that is compared with a short column, unless it is sent as MAX.
+            for parameter in sizes:
+                value = context.compiled_parameters[0].get(context.compiled.bind_names[parameter])
+                if isinstance(value, str) and 2 * len(value) > LONGEST_SIZED_NVARCHAR:
+                    sizes[parameter] = pyodbc.SQL_WVARCHAR, 0, 0
+
+        return engine
 
     def classify(self, error: BaseException) -> type[FleetError] | None:
         import pyodbc
