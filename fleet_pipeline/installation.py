@@ -33,7 +33,7 @@ class Installation:
 
     @contextmanager
     def custody(self, container: str) -> Iterator[Custody]:
-        """One sender's files, ledger (`.ledger`) and session (`.ledger.session`), under that sender's lock."""
+        """One sender's files, ledger (`.ledger`) and session (`.ledger.session`), under the sender's lock."""
         # The name may come from the command line, and a lock can be a file.
         check_container_name(container)
         with disk_outages(), self.database.session() as session, session.lock(container):

@@ -67,7 +67,7 @@ def database_url(request):
 
 @pytest.fixture(scope="session", params=DATABASES)
 def shared_database_url(request):
-    """A database of each kind that other tests use too. Making a schema is slow, and a `unique_name` is not."""
+    """A database of each kind that other tests use too. Making a schema is slow; a `unique_name` is not."""
     with empty_database(request, request.param) as url:
         yield url
 

@@ -56,7 +56,7 @@ class PostgreSQL(Dialect):
             import psycopg  # noqa: F401
         except ImportError:
             raise SetupError(
-                "PostgreSQL needs the `postgres` extra: uv sync --extra postgres, or pip install '.[postgres]'"
+                "PostgreSQL needs an extra: uv sync --extra postgres, or pip install '.[postgres]'"
             ) from None
         defaults = {"connect_timeout": "10", "application_name": "fleet-pipeline", "keepalives_idle": "60"}
         engine = sa.create_engine(
