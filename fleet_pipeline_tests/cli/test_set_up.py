@@ -149,7 +149,7 @@ def test_a_database_that_does_not_answer_is_named(cli, configure, address):
 
 @pytest.mark.parametrize(
     ("scheme", "driver", "remedy"),
-    [("postgresql+psycopg", "psycopg", "`postgres` extra"), ("mssql+pyodbc", "pyodbc", "unixODBC")],
+    [("postgresql+psycopg", "psycopg", "--extra postgres"), ("mssql+pyodbc", "pyodbc", "unixODBC")],
 )
 def test_a_missing_driver_says_what_to_install(cli, configure, monkeypatch, address, scheme, driver, remedy):
     monkeypatch.setitem(sys.modules, driver, None)
