@@ -13,7 +13,7 @@ from fleet_pipeline.operations.intake import batches_with_work, claim_arrivals
 from fleet_pipeline.operations.projects import find_project
 from fleet_pipeline.operations.running import KINDS, run_entity
 from fleet_pipeline_tests.defs.samples import mounts, new_project, readings
-from fleet_pipeline_tests.services.up import drop
+from fleet_pipeline_tests.services.up import drop, wait_for
 
 MOUNTS, READINGS = "vehicle_configurations_1.csv", "vehicle_readings_1.csv"
 FIRST, SECOND, FAULTY = (f"cleaning_records_{number}.csv" for number in (1, 2, 3))
@@ -69,7 +69,8 @@ class Story:
         self.earlier, self.emails = 0, 2
         if kind == "releasing":
             self.drop()
-            work(installation, self.project)
+            # A running sensor may have the project's lock, and then `work` finds nothing yet.
+            wait_for(lambda: work(installation, self.project) or self.is_finished())
             self.files, self.earlier = {MOUNTS: mounts()}, 2
             self.expected[1:] = [(READINGS, readings(), "loaded"), (MOUNTS, mounts(), "loaded")]
         if rows:
