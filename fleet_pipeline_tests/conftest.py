@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import pytest
 import sqlalchemy as sa
@@ -29,6 +30,14 @@ def _no_settings_from_the_shell():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("FLEET_", "DAGSTER_"))]:
             patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_dagster_instance_from_an_earlier_test():
+    """Dagster leaves an instance current after some uses, and fails to load definitions once it is gone."""
+    state = sys.modules.get("dagster._core.storage.defs_state.base")
+    with state.set_defs_state_storage(None) if state else nullcontext():
         yield
 
 

@@ -14,11 +14,34 @@ from fleet_pipeline.settings import Settings
 from fleet_pipeline_tests.faults.stories import work
 
 
-def is_killed_at(step, site, project, files=None):
-    """Does the sensor's and a run's work, or with `files` that of `load`. False if that has fewer steps."""
+def _forks():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
-    process = context.Process(target=_work_until, args=(step, site.environment(), project, files))
+    return context
+
+
+def work_at_once(site, projects):
+    """Does each project's work in a process of its own, all from the same moment. Gives their exit codes."""
+    start = _forks().Barrier(len(projects))
+    processes = [
+        _forks().Process(target=_work_after, args=(start, site.environment(), each)) for each in projects
+    ]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    return [process.exitcode for process in processes]
+
+
+def _work_after(start, environment, project):
+    installation = open_installation(Settings.from_environment(environment))
+    start.wait(120)
+    work(installation, project)
+
+
+def is_killed_at(step, site, project, files=None):
+    """Does the sensor's and a run's work, or with `files` that of `load`. False if that has fewer steps."""
+    process = _forks().Process(target=_work_until, args=(step, site.environment(), project, files))
     process.start()
     process.join()
     assert process.exitcode in (0, -signal.SIGKILL)

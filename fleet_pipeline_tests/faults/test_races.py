@@ -1,4 +1,4 @@
-"""The sender changes a file while the pipeline is on its way to it."""
+"""The sender changes a file while the pipeline is on its way to it, and many senders deliver at once."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from fleet_pipeline_tests.defs.samples import mounts, new_project
+from fleet_pipeline_tests.faults.sites import Site
+from fleet_pipeline_tests.faults.steps import work_at_once
 from fleet_pipeline_tests.faults.stories import FIRST, MOUNTS, SECOND, cleanings, contents, notice, work
 from fleet_pipeline_tests.services.up import wait_for
 
@@ -77,3 +79,16 @@ def test_a_file_that_grows_slowly_is_read_once_and_whole_and_its_batch_waits_for
     work(embedded.installation, project)
     assert fates(embedded, project) == [(FIRST, "loaded", 1), (SECOND, "loaded", 3)]
     assert len(embedded.batches(project)) == 1
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_fifty_projects_that_load_at_once_each_get_their_own_rows(database, request, tmp_path):
+    site = Site(tmp_path, request.getfixturevalue("postgres") if database == "postgresql" else None)
+    projects = [new_project(site.installation, f"fleet-{number}") for number in range(50)]
+    for number, project in enumerate(projects):
+        site.drop(project, {FIRST: cleanings(range(number + 1))})
+
+    assert work_at_once(site, projects) == [0] * 50
+
+    for number, project in enumerate(projects):
+        assert fates(site, project) == [(FIRST, "loaded", number + 1)]

@@ -1,5 +1,6 @@
 """Faults and races with Dagster's real services, on PostgreSQL, where a locked table stops a run mid-file."""
 
+import os
 import resource
 import shutil
 import signal
@@ -125,8 +126,9 @@ def test_a_sensor_run_a_backfill_and_load_at_once_apply_each_file_once(up, tmp_p
 
 
 @pytest.mark.timeout(900)
-def test_fifty_projects_that_deliver_at_once_each_get_their_own_rows(up, unique_name):
-    projects = [new_project(up.installation, f"{unique_name}-{number}") for number in range(50)]
+def test_more_projects_than_runs_at_a_time_each_get_their_own_rows(up, unique_name):
+    count = int(os.environ.get("FLEET_TEST_PROJECTS", "6"))
+    projects = [new_project(up.installation, f"{unique_name}-{number}") for number in range(count)]
     for number, project in enumerate(projects):
         up.drop(project, {FIRST: cleanings(range(number + 1))})
 
