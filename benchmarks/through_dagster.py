@@ -75,12 +75,13 @@ def runs_and_backfill(options: argparse.Namespace) -> Iterator[Row]:
         loaded = up.batches(PROJECT)[1:]
         count_as_shown(up)
         with up:
-            for day in range(options.batches, options.batches + options.drops):
+            # The first drop is not counted: it queues behind the runs that show the latest of those batches.
+            for day in range(options.batches, options.batches + options.drops + 1):
                 files = {path.name: path.read_bytes() for path in daily_batch(home, day, options.rows)}
                 expected = len(up.deliveries(PROJECT)) + len(files)
                 up.drop(PROJECT, files)
                 up.wait_until_done(PROJECT, expected)
-            runs = succeeded(up.dagster.runs({"fleet/container": PROJECT}))
+            runs = succeeded(up.dagster.runs({"fleet/container": PROJECT}))[-options.drops :]
             added = [run["endTime"] - run["creationTime"] - by_command for run in runs]
             yield "Added by a sensor's run, from its creation to its end", spread(added), "at most 4 s"
 
