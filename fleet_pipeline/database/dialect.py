@@ -76,8 +76,12 @@ class Dialect(ABC):
                 columns = (pa.array(values) for values in zip(*rows, strict=True))
                 yield pa.table(list(columns), names=schema.names).cast(schema)
 
+    def fetch_all(self, connection: sa.Connection, query: sa.Select[Any]) -> pa.Table:
+        empty = self.result_schema(query).empty_table()
+        return pa.concat_tables([empty, *self.fetch(connection, query)]).combine_chunks()
+
     def fetch_numbers(self, connection: sa.Connection, query: sa.Select[Any]) -> dict[str, pa.Array]:
-        found = pa.concat_tables([self.result_schema(query).empty_table(), *self.fetch(connection, query)])
+        found = self.fetch_all(connection, query)
         return {name: found[name].combine_chunks() for name in found.column_names}
 
     def work_table(self, name: str, *items: SchemaItem) -> sa.Table:

@@ -70,8 +70,8 @@ class Session:
             yield from self.dialect.fetch(self.connection, query)
 
     def fetch_all(self, query: sa.Select[Any]) -> pa.Table:
-        empty = self.dialect.result_schema(query).empty_table()
-        return pa.concat_tables([empty, *self.fetch(query)]).combine_chunks()
+        with self._reading():
+            return self.dialect.fetch_all(self.connection, query)
 
     def fetch_numbers(self, query: sa.Select[Any]) -> dict[str, pa.Array]:
         """The fastest way to millions of rows, whose columns are `BigInteger` or `Instant` and never null."""
