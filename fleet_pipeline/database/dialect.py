@@ -8,8 +8,10 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, ClassVar
 
+import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
+from numpy.typing import NDArray
 from sqlalchemy.schema import SchemaItem
 
 from fleet_pipeline.database.catalog import Procedure
@@ -19,6 +21,8 @@ from fleet_pipeline.errors import FleetError
 
 DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "mssql": "mssql+pyodbc"}
 FETCH_ROWS = 50_000
+Numbers = dict[str, NDArray[np.int64]]
+"""Columns by name. A moment is microseconds since 1970."""
 
 
 class Dialect(ABC):
@@ -80,9 +84,9 @@ class Dialect(ABC):
         empty = self.result_schema(query).empty_table()
         return pa.concat_tables([empty, *self.fetch(connection, query)]).combine_chunks()
 
-    def fetch_numbers(self, connection: sa.Connection, query: sa.Select[Any]) -> dict[str, pa.Array]:
+    def fetch_numbers(self, connection: sa.Connection, query: sa.Select[Any]) -> Numbers:
         found = self.fetch_all(connection, query)
-        return {name: found[name].combine_chunks() for name in found.column_names}
+        return {name: found[name].cast(pa.int64()).to_numpy() for name in found.column_names}
 
     def work_table(self, name: str, *items: SchemaItem) -> sa.Table:
         """A table that only one connection sees, so that nothing is shared or left behind."""
@@ -115,8 +119,9 @@ class Dialect(ABC):
     def column_list(self, table: sa.Table) -> str:
         return f"{self.quote(table.name)} ({', '.join(self.quote(column.name) for column in table.columns)})"
 
-    def insert_statement(self, table: sa.Table) -> str:
-        return f"INSERT INTO {self.column_list(table)} VALUES ({', '.join('?' * len(table.columns))})"
+    def insert_statement(self, table: sa.Table, rows: int = 1) -> str:
+        row = f"({', '.join('?' * len(table.columns))})"
+        return f"INSERT INTO {self.column_list(table)} VALUES {', '.join([row] * rows)}"
 
     @staticmethod
     def result_schema(query: sa.Select[Any]) -> pa.Schema:

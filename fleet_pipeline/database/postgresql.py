@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from pyarrow import csv
 
 from fleet_pipeline.database.catalog import Procedure, metadata
-from fleet_pipeline.database.dialect import Dialect
+from fleet_pipeline.database.dialect import Dialect, Numbers
 from fleet_pipeline.errors import FleetError, Outage, SetupError
 
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -25,8 +25,9 @@ SESSION_SETTINGS = {
     "DateStyle": "ISO",
     # Compiling a statement takes longer than running it on a daily file.
     "jit": "off",
-    # As on any SSD. The default would scan a whole table for a file of a twentieth of its rows.
+    # The defaults would scan a whole table for a file of a twentieth of its rows, which takes twice as long.
     "random_page_cost": "1.1",
+    "cpu_tuple_cost": "0.03",
     "work_mem": "128MB",
     "temp_buffers": "256MB",
     # The planner needs little more of a staging table than its size.
@@ -126,15 +127,18 @@ class PostgreSQL(Dialect):
         cursor: Any = connection.connection.cursor()
         lines = bytearray()
         with cursor.copy(f"COPY ({compiled}) TO STDOUT (FORMAT csv)", compiled.params) as copy:
-            for line in copy:
+            # `read` waits for the server, but takes ten times as long over a row that has come already.
+            while line := copy.read():
                 lines += line
+                if _take_arrived(copy.connection.pgconn, lines):
+                    break
                 if len(lines) > FETCH_BYTES:
                     yield _parse(lines, schema)
                     lines = bytearray()
         if lines:
             yield _parse(lines, schema)
 
-    def fetch_numbers(self, connection: sa.Connection, query: sa.Select[Any]) -> dict[str, pa.Array]:
+    def fetch_numbers(self, connection: sa.Connection, query: sa.Select[Any]) -> Numbers:
         # Each column comes as one value, since the driver takes a turn in Python for every row.
         schema, found = self.result_schema(query), query.subquery()
         is_time = [pa.types.is_timestamp(type_) for type_ in schema.types]
@@ -145,10 +149,12 @@ class PostgreSQL(Dialect):
             )
         )
         cursor: Any = connection.connection.cursor(binary=True)
+        # Such narrow rows cost less to pass on than to find, so other cores should help.
+        cursor.execute("SET LOCAL parallel_tuple_cost = 0")
         values = cursor.execute(self.render(packed)).fetchone()
         return {
-            field.name: pa.array(np.frombuffer(data or b"", ">i8") + time * EPOCH_MICROSECONDS, field.type)
-            for field, time, data in zip(schema, is_time, values, strict=True)
+            name: np.frombuffer(data or b"", ">i8") + time * EPOCH_MICROSECONDS
+            for name, time, data in zip(schema.names, is_time, values, strict=True)
         }
 
     def define_procedure(self, procedure: Procedure) -> list[str]:
@@ -173,6 +179,22 @@ class PostgreSQL(Dialect):
                 f"This PostgreSQL database has the encoding {encoding}, which can't hold every character. "
                 "Use one that was created with ENCODING 'UTF8'."
             )
+
+
+def _take_arrived(connection: Any, lines: bytearray) -> bool:
+    """Add the rows of a COPY that libpq holds, and tell whether it has ended."""
+    from psycopg import errors, pq
+
+    size, line = connection.get_copy_data(1)
+    while size > 0:
+        lines += line
+        size, line = connection.get_copy_data(1)
+    if size == 0:
+        return False
+    for result in list(iter(connection.get_result, None)):
+        if result.status != pq.ExecStatus.COMMAND_OK:
+            raise errors.error_from_result(result)
+    return True
 
 
 def _parse(lines: bytearray, schema: pa.Schema) -> pa.Table:

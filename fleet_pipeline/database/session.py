@@ -8,7 +8,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from fleet_pipeline.database.catalog import Procedure
-from fleet_pipeline.database.dialect import Dialect
+from fleet_pipeline.database.dialect import Dialect, Numbers
 from fleet_pipeline.database.types import arrow_type
 
 
@@ -73,7 +73,7 @@ class Session:
         with self._reading():
             return self.dialect.fetch_all(self.connection, query)
 
-    def fetch_numbers(self, query: sa.Select[Any]) -> dict[str, pa.Array]:
+    def fetch_numbers(self, query: sa.Select[Any]) -> Numbers:
         """The fastest way to millions of rows, whose columns are `BigInteger` or `Instant` and never null."""
         with self._reading():
             return self.dialect.fetch_numbers(self.connection, query)

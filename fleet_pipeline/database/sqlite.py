@@ -1,14 +1,17 @@
 """SQLite, the embedded default."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
+from numpy.typing import NDArray
 
 from fleet_pipeline.database.catalog import Procedure
 from fleet_pipeline.database.dialect import Dialect
@@ -17,7 +20,16 @@ from fleet_pipeline.errors import FleetError, Outage, SetupError
 # SQLite has one writer at a time, so a load waits for other projects' loads.
 WRITER_WAIT_SECONDS = 600
 ROWS_AT_ONCE = 8192
-CACHE_KIB = 128 * 1024
+ROWS_PER_INSERT = 64
+PRAGMAS = (
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    f"cache_size = -{128 * 1024}",
+    # Some builds would overwrite a work table with zeros to drop it.
+    "temp.secure_delete = OFF",
+    # Helpers for large sorts.
+    "threads = 2",
+)
 OUTAGES = ("BUSY", "LOCKED", "FULL", "IOERR", "NOMEM", "PROTOCOL")
 SETUP_FAULTS = ("CANTOPEN", "READONLY", "NOTADB", "CORRUPT", "PERM")
 
@@ -43,7 +55,7 @@ class SQLite(Dialect):
                 # Changing the mode does not wait for a busy database as other statements do.
                 with FileLock(locks / "journal-mode"):
                     connection.execute("PRAGMA journal_mode = WAL")
-            for pragma in ("synchronous = FULL", "foreign_keys = ON", f"cache_size = -{CACHE_KIB}"):
+            for pragma in PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
 
         return engine
@@ -72,27 +84,28 @@ class SQLite(Dialect):
     def begin_writing(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
-    def encode(self, rows: pa.Table) -> list[list[Any]]:
-        # Arrow spells timestamps, dates and decimals exactly as SQLAlchemy stores them here.
-        as_text = (pa.types.is_temporal, pa.types.is_decimal)
-        return [
-            (column.cast(pa.string()) if any(test(column.type) for test in as_text) else column).to_pylist()
-            for column in rows.columns
-        ]
+    def encode(self, rows: pa.Table) -> NDArray[np.object_]:
+        cells = np.empty(rows.shape, object)
+        for position, column in enumerate(rows.cast(_as_stored(rows.schema)).columns):
+            cells[:, position] = column.to_pylist()
+            if column.null_count:
+                # SQLite stores this as NULL, and the driver would look for an adapter for every None.
+                cells[column.is_null().to_numpy(), position] = math.nan
+        return cells
 
     def bulk_load(self, connection: sa.Connection, table: sa.Table, blocks: Iterable[Any]) -> None:
         cursor = connection.connection.cursor()
-        for columns in blocks:
-            cursor.executemany(self.insert_statement(table), zip(*columns, strict=True))  # type: ignore[arg-type]
+        for cells in blocks:
+            even = len(cells) - len(cells) % ROWS_PER_INSERT
+            for part, rows in ((cells[:even], ROWS_PER_INSERT), (cells[even:], 1)):
+                if len(part):
+                    values = part.reshape(-1, rows * len(table.columns)).tolist()
+                    cursor.executemany(self.insert_statement(table, rows), values)
 
     def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
         schema = self.result_schema(query)
         # Told the stored types, Arrow takes the driver's tuples apart itself, in half the time.
-        as_number = (pa.types.is_integer, pa.types.is_boolean)
-        stored = pa.struct(
-            (field.name, pa.int64() if any(test(field.type) for test in as_number) else pa.string())
-            for field in schema
-        )
+        stored = pa.struct(_as_stored(schema))
         with connection.execute(query) as result:
             while rows := result.cursor.fetchmany(ROWS_AT_ONCE):
                 yield pa.table(pa.array(rows, stored).flatten(), names=schema.names).cast(schema)
@@ -105,6 +118,15 @@ class SQLite(Dialect):
             _rendered[procedure.name] = [self.render(statement) for statement in procedure.statements()]
         for statement in _rendered[procedure.name]:
             connection.exec_driver_sql(statement, dict(values))
+
+
+def _as_stored(schema: pa.Schema) -> pa.Schema:
+    """Arrow spells timestamps, dates and decimals exactly as SQLAlchemy stores them here."""
+    as_number = (pa.types.is_integer, pa.types.is_boolean)
+    return pa.schema(
+        (field.name, pa.int64() if any(test(field.type) for test in as_number) else pa.string())
+        for field in schema
+    )
 
 
 def _lock_folder(url: sa.URL) -> Path:

@@ -8,6 +8,7 @@ import hashlib
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -135,12 +136,13 @@ class Custody:
         return delivery
 
     def _keep_original(self, token: str, copy: Path) -> str:
-        digest = _sha256(copy)
-        # The name is taken if a run was cut short here, and then holds the same version.
-        with suppress(FileExists):
-            self.originals.adopt(self._original_name(token), copy)
-            self._just_hashed.add(token)
-        return digest
+        with ThreadPoolExecutor(1) as beside:
+            digest = beside.submit(_sha256, copy)
+            # The name is taken if a run was cut short here, and then holds the same version.
+            with suppress(FileExists):
+                self.originals.adopt(self._original_name(token), copy)
+                self._just_hashed.add(token)
+        return digest.result()
 
     def _original_name(self, token: str) -> str:
         return self.kept_name(token)

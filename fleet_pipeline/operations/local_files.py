@@ -81,8 +81,7 @@ class _Load:
             run.judge.mend()
             drop = max(each.due_in_drop or 0 for each in self.own)
             run.finish_drops(drop - 1)
-            for kind in KINDS:
-                run.take_turn(kind, drop)
+            run.take_turns(drop)
             if not is_first:
                 self._recall(run.judge)
             [batch] = ledger.batches(batches.c.id == max(each.batch_id for each in self.own))

@@ -108,13 +108,16 @@ class Register:
             self.entries = found if len(found) == len(needed) else session.fetch_all(wanted)
         self._codes = joined([self.entries[name].combine_chunks() for name in self.key])
 
+    def exact_positions(self, codes: pa.Array) -> pa.Array | None:
+        """The quick way to `positions`, if every code is written as it is registered."""
+        # Arrow hashes the whole register anew for each call, which only a small one is worth.
+        if len(self._codes) > 4 * len(codes):
+            return None
+        found = pc.index_in(codes, self._codes)
+        return found if found.null_count == codes.null_count else None
+
     def positions(self, codes: pa.Array) -> pa.Array:
         """Where each code is in `entries`, or null."""
-        # Arrow hashes the whole register anew for each call, which only a small one is worth.
-        if len(self._codes) <= 4 * len(codes):
-            exact = pc.index_in(codes, self._codes)
-            if exact.null_count == codes.null_count:
-                return exact
         distinct = pc.dictionary_encode(codes)
         spellings = distinct.dictionary.to_pylist()
         found = list(map(self._positions.get, spellings))
@@ -186,9 +189,11 @@ class Resolver:
             scope = [rows.values[name] for name in register.key[:-1]]
             written = rows.values[column.name]
             codes = joined([*scope, written])
-            positions = register.positions(codes)
-            rows.registered[column.name] = register.entries.take(positions)
-            rows.values[column.name] = rows.registered[column.name][register.key[-1]].combine_chunks()
+            exact = register.exact_positions(codes)
+            positions = register.positions(codes) if exact is None else exact
+            rows.found[column.name] = register.entries, positions
+            if exact is None or exact.null_count > written.null_count:
+                rows.values[column.name] = rows.registered(column.name, register.key[-1])
 
             unknown = pc.and_(pc.is_valid(codes), pc.is_null(positions))
             ignored = " It is imported as empty." if column.lenient else ""

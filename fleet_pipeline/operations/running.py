@@ -27,8 +27,12 @@ class Run:
 
     def finish_drops(self, last: int) -> None:
         for drop in sorted({each.due_in_drop or 0 for each in self._due(last)}):
-            for kind in KINDS:
-                self.take_turn(kind, drop)
+            self.take_turns(drop)
+
+    def take_turns(self, drop: int) -> None:
+        held = self.judge.ledger.find(deliveries.c.status == Status.HELD)
+        for kind in sorted({each.kind for each in [*held, *self._due(drop)]}, key=KINDS.index):
+            self.take_turn(kind, drop)
 
     def take_turn(self, kind: str | None, drop: int, replays: list[Delivery] | None = None) -> None:
         """Judge one kind's files that are due or held, oldest first."""

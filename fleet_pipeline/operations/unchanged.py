@@ -30,9 +30,9 @@ class StoredRows:
             .limit(min(file_bytes // SHORTEST_ROW_BYTES, MOST_ROWS))
         )
         found = session.fetch_numbers(dated)
-        self._updated_at = to_numpy(found[UPDATED_AT])
+        self._updated_at = found[UPDATED_AT]
         if len(self._updated_at):
-            self._index = HashIndex(to_numpy(found[FINGERPRINT]).view(np.uint64))
+            self._index = HashIndex(found[FINGERPRINT].view(np.uint64))
 
     def have(self, fingerprints: Hashes, updated_at: pa.Array) -> Flags:
         """Which rows are stored with the same key, content and `last_updated`, and so would be skipped."""

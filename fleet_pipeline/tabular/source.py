@@ -51,7 +51,11 @@ class Source:
         position = 0
         with self.path.open("rb") as file:
             while True:
-                raw = file.read(min(size, self.size - position))
+                # A chunk that ends with a line can be parsed as it is, with no copy.
+                file.seek(position + size)
+                rest_of_line = file.readline(size // 1024)
+                file.seek(position)
+                raw = file.read(min(size + len(rest_of_line), self.size - position))
                 if decoder is None and not raw.isascii():
                     self.encoding = self.encoding or self._encoding_from(position + _ascii_prefix(raw))
                     decoder = codecs.getincrementaldecoder(self.encoding)()

@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from fleet_pipeline.database import Exact, Instant, Words
+from fleet_pipeline_tests.database.depot import Depot
 
 BUS = "\U0001f68c"
 MOMENTS = ["0001-01-01T00:00", "1969-12-31T23:59:59.999999", "2020-02-29T01:02:03.000001", str(datetime.max)]  # noqa: DTZ901
@@ -62,6 +63,14 @@ def test_blocks_of_any_size_arrive_whole(session):
             table, [session.encode(table, {"place": pa.array(each, pa.int32())}) for each in places]
         )
         assert sorted(session.fetch_all(sa.select(table))["place"].to_pylist()) == list(range(12_002))
+
+
+def test_a_query_that_fails_after_many_rows_is_no_short_result(postgres, tmp_path):
+    number = sa.func.generate_series(50_000, 0, -1).column_valued()
+    with Depot(postgres.create_database(), tmp_path).database.session() as session:
+        with pytest.raises(Exception, match="division by zero"):
+            session.fetch_all(sa.select(sa.cast(50_000 / number, sa.Integer).label("share")))
+        assert session.fetch_all(sa.select(sa.cast(number, sa.Integer).label("number"))).num_rows == 50_001
 
 
 def test_a_row_that_the_database_refuses_fails_the_bulk_load_and_leaves_no_work_table(session):

@@ -22,8 +22,13 @@ class Rows:
     block: Block
     values: dict[str, pa.Array]
     """Null where a cell is empty, unreadable or an unknown code; so a rule never reports those again."""
-    registered: dict[str, pa.Table] = field(default_factory=dict)
-    """For each reference column, what its register says about each row's code."""
+    found: dict[str, tuple[pa.Table, pa.Array]] = field(default_factory=dict)
+    """For each reference column, its register's entries and each row's position in them."""
+
+    def registered(self, column: str, detail: str) -> pa.Array:
+        """What a reference column's register says about each row's code."""
+        entries, positions = self.found[column]
+        return entries[detail].take(positions).combine_chunks()
 
     def given(self, column: str) -> pa.Array:
         return pc.is_valid(self.block.text[column])

@@ -108,7 +108,7 @@ class InProductGroup(RowRule):
 
     def check(self, rows: Rows) -> Iterator[pa.Table]:
         component, group = self.reads
-        registered = rows.registered[component][group].combine_chunks()
+        registered = rows.registered(component, group)
         yield rows.fail(
             pc.not_equal(registered, rows.values[group]),
             group,
@@ -124,8 +124,7 @@ class FitsMeasurementType(RowRule):
 
     def check(self, rows: Rows) -> Iterator[pa.Table]:
         kind = rows.values["measurement_type_code"]
-        registered = rows.registered["measurement_type_code"]
-        unit = registered["unit"].combine_chunks()
+        unit = rows.registered("measurement_type_code", "unit")
         wrong_unit = pc.fill_null(pc.not_equal(rows.values["unit"], unit), False)
         yield rows.fail(
             wrong_unit,
@@ -145,7 +144,7 @@ class FitsMeasurementType(RowRule):
             ("min_value", pc.less, "below the least"),
             ("max_value", pc.greater, "above the most"),
         ):
-            limit = registered[name].combine_chunks()
+            limit = rows.registered("measurement_type_code", name)
             # Limits say nothing about a value in another unit.
             yield rows.fail(
                 pc.and_not(offends(rows.values["value"], limit), wrong_unit),
