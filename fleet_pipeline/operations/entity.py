@@ -64,6 +64,11 @@ class Entity:
         """The columns whose values make one version of a record differ from another."""
         return [column.name for column in self.columns if column.name not in self.key]
 
+    @property
+    def indexes(self) -> list[Sequence[str]]:
+        """The columns, after the project, of each index beside the key's."""
+        return [rule.index for rule in self.state_rules if rule.index]
+
     def data_columns(self, *, strict: bool = True) -> list[sa.Column[Any]]:
         """What staging, production and history have in common. Staging holds failing rows too."""
         return [
@@ -83,11 +88,7 @@ class Entity:
             *_origin(),
             sa.Column(FINGERPRINT, sa.BigInteger, nullable=False),
             sa.PrimaryKeyConstraint("project_id", *self.key),
-            *(
-                sa.Index(f"ix_{self.name}_{columns[0]}", "project_id", *columns)
-                for rule in self.state_rules
-                if (columns := rule.index)
-            ),
+            *(sa.Index(f"ix_{self.name}_{columns[0]}", "project_id", *columns) for columns in self.indexes),
         )
 
     @cached_property

@@ -1,4 +1,7 @@
-"""64-bit hashes of rows, computed column-wise. Arrow itself offers none."""
+"""64-bit hashes of rows, computed column-wise. Arrow itself offers none.
+
+They are stored, so a release that hashed a row differently would no longer know it as unchanged.
+"""
 
 from collections.abc import Iterable, Sequence
 

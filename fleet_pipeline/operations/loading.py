@@ -28,6 +28,7 @@ from fleet_pipeline.operations.staging import (
     HAS_FAILURES,
     HAS_REPEATS,
     IS_REPLAY,
+    IS_SCATTERED,
     UPDATES,
     Outcome,
     Staging,
@@ -38,6 +39,8 @@ from fleet_pipeline.tabular import Block, FileFault, Sheet, local_days
 from fleet_pipeline.tabular.buffers import Flags, flags, from_numpy, mask, present, to_numpy
 
 Progress = Callable[[float], None]
+MOST_DESCENTS = 100
+"""How often a key may be below the one before it, in a file that counts as in order."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class _Ready:
 
     encoded: Any
     keys: Hashes
+    descents: int
     unchanged: Flags
     errors: pa.Table
     warnings: pa.Table
@@ -66,6 +70,7 @@ class FileLoad:
         self._checker = Checker(session, project, sheet, entity.key, entity.row_rules)
         self._stored = StoredRows(session, project, entity, sheet.size)
         self._has_repeats = False
+        self._descents = 0
         self._unstaged = 0
         self._read_whole = False
 
@@ -84,6 +89,7 @@ class FileLoad:
                 IS_REPLAY.name: int(delivery.status is Status.LOADED),
                 HAS_REPEATS.name: int(self._has_repeats),
                 HAS_FAILURES.name: int(len(verdict.errors) > 0),
+                IS_SCATTERED.name: int(self._descents > MOST_DESCENTS),
                 ABSENT_COLUMNS.name: f",{','.join(absent)}," if absent else "",
             }
             session.call(procedures.prepare(staging), arguments)
@@ -101,6 +107,7 @@ class FileLoad:
                 self._verdict.rows += len(ready.keys)
                 self._verdict.errors.add(ready.errors)
                 self._verdict.warnings.add(ready.warnings)
+                self._descents += ready.descents
                 keys.append(ready.keys)
                 unchanged.append(ready.unchanged)
                 yield ready.encoded
@@ -126,7 +133,9 @@ class FileLoad:
         # A failing row is staged to keep its key out of the state rules, if it has a key.
         has_key = reduce(np.logical_and, (present(checked.values[name]) for name in self._entity.key))
         encoded = self._encode(checked, whole, failed, has_key & ~unchanged)
-        return _Ready(encoded, keys, unchanged, checked.errors, checked.warnings)
+        leading = checked.values[self._entity.key[0]]
+        descents = pc.less(leading[1:], leading[:-1]).true_count
+        return _Ready(encoded, keys, descents, unchanged, checked.errors, checked.warnings)
 
     def _encode_again(self, wanted: Flags, block: Block) -> Any:
         checked = self._checker.check(block)

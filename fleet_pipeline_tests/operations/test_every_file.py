@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline.operations.loading import MOST_DESCENTS
 from fleet_pipeline_tests.operations.rows import (
     EVERY_ENTITY,
     NEW,
@@ -445,6 +446,20 @@ class TestValues:
             [(1, column, "in_the_future")] for column in ("last_updated", "measured_at", "reading_date")
         ]
         fleet.store(*rows(soon))
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "scattered"])
+def test_a_file_stores_the_same_rows_whatever_the_order_of_its_keys(fleet, step):
+    keys = [f"K-{number:03}" for number in range(MOST_DESCENTS + 50)]
+    places = [None, "yard", None] * (len(keys) // 3)
+    fleet.store(cleaning(keys[1], last_updated=OLD), cleaning(keys[2]))
+
+    rows = [cleaning(key, location=place) for key, place in zip(keys, places, strict=True)]
+    told = fleet.load(*rows[::step], rows[3])
+
+    assert told.counts == {"inserted": len(keys) - 2, "updated": 1, "skipped": 1, "duplicates": 1}
+    assert fleet.column("cleaning_records", "external_system_id") == keys
+    assert fleet.column("cleaning_records", "location") == places
 
 
 class TestRowAndStateRules:

@@ -46,11 +46,17 @@ class NoOverlap(StateRule):
                 partition_by=shared, order_by=[table.c.mounted_at, table.c.external_system_id], **frame
             )
 
-        def overlaps_next(table: sa.FromClause) -> sa.ColumnElement[int]:
-            return sa.case((in_order(table, sa.func.lead(table.c.mounted_at)) < _end(table), 1), else_=0)
+        def overlaps(next_start: sa.ColumnElement[datetime]) -> sa.ColumnElement[int]:
+            return sa.case((next_start < _end(mounts), 1), else_=0)
 
-        # Any overlap means one between neighbours, and that is all that a clean file pays for.
-        neighbours = sa.select(overlaps_next(mounts).label("clash")).subquery("neighbours")
+        # Any overlap means one between neighbours, and that is all that a clean file pays for. One text
+        # sorts faster than several, and two series that gave the same text could only add an overlap.
+        series: sa.ColumnElement[str] = mounts.c[self.shared[0]]
+        for name in self.shared[1:]:
+            series += "/" + mounts.c[name]
+        following = sa.func.lead(mounts.c.mounted_at)
+        clash = overlaps(following.over(partition_by=[series], order_by=mounts.c.mounted_at))
+        neighbours = sa.select(clash.label("clash")).subquery("neighbours")
         any_overlap = sa.select(neighbours.c.clash).where(neighbours.c.clash == 1).correlate(None).exists()
 
         # `reach` is the latest end of all earlier mounts: a long one may overlap many that follow it.
@@ -58,7 +64,7 @@ class NoOverlap(StateRule):
         ranked = (
             sa.select(
                 mounts,
-                overlaps_next(mounts).label("clash"),
+                overlaps(in_order(mounts, following)).label("clash"),
                 in_order(mounts, sa.func.row_number()).label("place"),
                 in_order(mounts, sa.func.max(_end(mounts)), **earlier).label("reach"),
             )

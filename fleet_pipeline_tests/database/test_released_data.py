@@ -1,0 +1,67 @@
+"""What an earlier release stored opens whole in this one."""
+
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from fleet_pipeline.database.upgrade import migrate
+from fleet_pipeline.operations.entities import ENTITIES
+from fleet_pipeline_tests.conftest import empty_database
+from fleet_pipeline_tests.database.depot import DAY, DEFECTS, Depot, connected, run
+
+RELEASED = (Path(__file__).parent / "released_0002.sql").read_text().splitlines()
+CORRECTION = [DEFECTS, "D2,V1,2020-01-03,2020-01-04,noise from the rear bogie when braking,2020-02-01"]
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def released(request, tmp_path):
+    with empty_database(request, request.param) as url:
+        with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+            migrate(connection, "0002")
+        run(url, *RELEASED[1:])
+        if request.param == "postgresql":
+            run(
+                url,
+                *(
+                    f"SELECT setval('{name}_id_seq', max(id)) FROM {name}"
+                    for name in ("batches", "deliveries")
+                ),
+                "CREATE PROCEDURE promote_defects(p_this_delivery INTEGER) LANGUAGE sql AS ''",
+            )
+        yield Depot(url, tmp_path)
+
+
+def every_row(depot):
+    with connected(depot.url) as connection:
+        tables = set(sa.inspect(connection).get_table_names()) - {"fleet_schema_version"}
+    return {table: sorted(depot.rows(f"SELECT * FROM {table}"), key=repr) for table in tables}
+
+
+def test_an_upgrade_keeps_every_row_and_loading_goes_on(released):
+    before = every_row(released)
+    assert sum(map(len, before.values())) == len(RELEASED) - 1
+
+    assert released.database.upgrade()[0] == "0002"
+
+    assert every_row(released) == before
+    assert released.mileage() == {"E1": 250.5, "E2": 649.5}
+    released.installation.create_container("north")
+    [told] = released.load(defects=[*CORRECTION, "D1,V1,2020-01-03,,mended,", "D3,V2,2020-01-05,,,"]).verdicts
+    assert (told.skipped, told.updated, told.inserted) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("released", ["postgresql"], indirect=True)
+def test_an_upgrade_leaves_no_earlier_procedure_behind(released):
+    released.database.upgrade()
+    assert released.rows("SELECT count(*) FROM pg_proc WHERE proname = 'promote_defects'") == [(1,)]
+
+
+@pytest.mark.parametrize("released", ["sqlite"], indirect=True)
+def test_the_same_rows_still_get_the_same_fingerprints(released, tmp_path):
+    fresh = Depot(f"sqlite:///{tmp_path / 'fresh.db'}", tmp_path).register()
+    assert fresh.load(**DAY).passed
+    assert fresh.load(defects_2=CORRECTION).passed
+    for entity in ENTITIES:
+        query = f"SELECT fingerprint FROM {entity} ORDER BY fingerprint"
+        assert fresh.rows(query) == released.rows(query) != []
