@@ -29,8 +29,8 @@ class Dialect(ABC):
     name: ClassVar[str]
     work_table_prefix: ClassVar[str] = ""
     work_table_keywords: ClassVar[Sequence[str]] = ("TEMPORARY",)
-    indexes_staged_rows: ClassVar[bool] = True
-    """Whether a staging table should have its row number as primary key."""
+    indexes_staged_rows: ClassVar[bool] = False
+    """Whether a staging table should have its row number as primary key, which slows its loading."""
     statement_end: ClassVar[str] = ";\n"
 
     @staticmethod
@@ -98,6 +98,15 @@ class Dialect(ABC):
         indexes = sorted(table.indexes, key=lambda index: str(index.name))
         created = self.render(sa.schema.CreateTable(table))
         return [created, *(self.render(sa.schema.CreateIndex(index)) for index in indexes)]
+
+    def sort_table(self, table: sa.Table, order: Sequence[sa.ColumnElement[Any]]) -> list[str]:
+        """Replace a work table that has no index with a sorted copy."""
+        name, copy = self.quote(table.name), self.quote(f"sorted_{table.name}")
+        return [
+            f"CREATE TEMPORARY TABLE {copy} AS {self.render(sa.select(table).order_by(*order))}",
+            f"DROP TABLE {name}",
+            f"ALTER TABLE {copy} RENAME TO {name}",
+        ]
 
     @cached_property
     def compiling_dialect(self) -> sa.engine.Dialect:

@@ -1,7 +1,7 @@
 """SQL Server, through pyodbc."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,6 +37,7 @@ INSTALL = "SQL Server needs unixODBC and Microsoft's ODBC Driver 18 (packages `u
 
 class SQLServer(Dialect):
     name = "mssql"
+    indexes_staged_rows = True
     work_table_prefix = "#"
     work_table_keywords = ()
     statement_end = "\nGO\n"
@@ -116,6 +117,10 @@ class SQLServer(Dialect):
             rows = zip(*(column.to_pylist() for column in chunk.columns), strict=True)
             cursor.executemany(self.insert_statement(table), list(rows))
             _finish(cursor)
+
+    def sort_table(self, table: sa.Table, order: Sequence[sa.ColumnElement[Any]]) -> list[str]:
+        """Its planner sorts a large change for each index by itself."""
+        return []
 
     def define_procedure(self, procedure: Procedure) -> list[str]:
         arguments = ", ".join(

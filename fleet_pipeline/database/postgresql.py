@@ -1,7 +1,7 @@
 """PostgreSQL, through psycopg."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -48,8 +48,6 @@ REFUSALS = ("authentication", "password", "does not exist", "pg_hba.conf", "perm
 
 class PostgreSQL(Dialect):
     name = "postgresql"
-    # Hash joins need no index, and keeping one would slow COPY.
-    indexes_staged_rows = False
 
     def create_engine(self, url: sa.URL, **options: Any) -> sa.Engine:
         try:
@@ -120,6 +118,9 @@ class PostgreSQL(Dialect):
         if table.metadata is not metadata:
             # Nothing else gathers statistics on a work table.
             connection.exec_driver_sql(f"ANALYZE {self.quote(table.name)}")
+
+    def sort_table(self, table: sa.Table, order: Sequence[sa.ColumnElement[Any]]) -> list[str]:
+        return [*super().sort_table(table, order), f"ANALYZE {self.quote(table.name)}"]
 
     def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
         schema = self.result_schema(query)

@@ -96,6 +96,10 @@ class Session:
         yield
         self.run_script(f"DROP TABLE {self.dialect.quote(table.name)}" for table in tables)
 
+    def sort(self, table: sa.Table, order: Sequence[sa.ColumnElement[Any]]) -> None:
+        """Have a work table read in this order, where that is faster. No result may rest on it."""
+        self.run_script(self.dialect.sort_table(table, order))
+
     def call(self, procedure: Procedure, values: Mapping[str, Any]) -> None:
         assert self._writing, "a write needs a transaction"
         self.dialect.call(

@@ -25,6 +25,7 @@ PRAGMAS = (
     "synchronous = FULL",
     "foreign_keys = ON",
     f"cache_size = -{128 * 1024}",
+    f"temp.cache_size = -{64 * 1024}",
     # Some builds would overwrite a work table with zeros to drop it.
     "temp.secure_delete = OFF",
     # Helpers for large sorts.

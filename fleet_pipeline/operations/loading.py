@@ -17,6 +17,7 @@ from fleet_pipeline.operations import procedures
 from fleet_pipeline.operations.checking import Checked, Checker
 from fleet_pipeline.operations.entity import FINGERPRINT, KEY_SEPARATOR, LAST_UPDATED, UPDATED_AT, Entity
 from fleet_pipeline.operations.fingerprints import Hashes, fingerprints, repeated
+from fleet_pipeline.operations.ordering import best_order, descents
 from fleet_pipeline.operations.projects import Project
 from fleet_pipeline.operations.references import joined
 from fleet_pipeline.operations.rules import StateRule
@@ -28,7 +29,6 @@ from fleet_pipeline.operations.staging import (
     HAS_FAILURES,
     HAS_REPEATS,
     IS_REPLAY,
-    IS_SCATTERED,
     UPDATES,
     Outcome,
     Staging,
@@ -39,8 +39,6 @@ from fleet_pipeline.tabular import Block, FileFault, Sheet, local_days
 from fleet_pipeline.tabular.buffers import Flags, flags, from_numpy, mask, present, to_numpy
 
 Progress = Callable[[float], None]
-MOST_DESCENTS = 100
-"""How often a key may be below the one before it, in a file that counts as in order."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +81,14 @@ class FileLoad:
                 session.bulk_load(staging.rows, blocks)
             if not self._read_whole:
                 return
+            if order := best_order(staging, verdict.rows - self._unstaged, self._descents):
+                session.sort(staging.rows, order)
             absent = self._sheet.absent
             arguments = {
                 DELIVERY_ID.name: delivery.id,
                 IS_REPLAY.name: int(delivery.status is Status.LOADED),
                 HAS_REPEATS.name: int(self._has_repeats),
                 HAS_FAILURES.name: int(len(verdict.errors) > 0),
-                IS_SCATTERED.name: int(self._descents > MOST_DESCENTS),
                 ABSENT_COLUMNS.name: f",{','.join(absent)}," if absent else "",
             }
             session.call(procedures.prepare(staging), arguments)
@@ -133,9 +132,9 @@ class FileLoad:
         # A failing row is staged to keep its key out of the state rules, if it has a key.
         has_key = reduce(np.logical_and, (present(checked.values[name]) for name in self._entity.key))
         encoded = self._encode(checked, whole, failed, has_key & ~unchanged)
-        leading = checked.values[self._entity.key[0]]
-        descents = pc.less(leading[1:], leading[:-1]).true_count
-        return _Ready(encoded, keys, descents, unchanged, checked.errors, checked.warnings)
+        return _Ready(
+            encoded, keys, descents(self._entity, checked.values), unchanged, checked.errors, checked.warnings
+        )
 
     def _encode_again(self, wanted: Flags, block: Block) -> Any:
         checked = self._checker.check(block)

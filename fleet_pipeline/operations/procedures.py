@@ -13,14 +13,11 @@ from fleet_pipeline.operations.staging import (
     HAS_FAILURES,
     HAS_REPEATS,
     IS_REPLAY,
-    IS_SCATTERED,
     UPDATES,
     Outcome,
     Staging,
     equal_in,
 )
-
-STRETCH_ROWS = 1_000_000
 
 
 def prepare(staging: Staging) -> Procedure:
@@ -64,35 +61,22 @@ def promote(staging: Staging) -> Procedure:
         new_values = {
             name: value for name, value in written.items() if name not in ("project_id", *entity.key)
         }
-        new = sa.select(*written.values()).where(~staging.has_outcome())
-        by_stretch, by_key = _insertion_orders(staging)
         return [
             entity.history.insert().from_select(
                 entity.history.c.keys(), replaced.where(staging.has_outcome(Outcome.CHANGED))
             ),
             stored.update().values(new_values).where(staging.same_key, staging.has_outcome(*UPDATES)),
-            stored.insert().from_select(list(written), new.where(IS_SCATTERED == 0).order_by(*by_stretch)),
-            stored.insert().from_select(list(written), new.where(IS_SCATTERED == 1).order_by(*by_key)),
+            stored.insert().from_select(
+                list(written), sa.select(*written.values()).where(~staging.has_outcome())
+            ),
         ]
 
     return Procedure(
         f"promote_{staging.entity.name}",
         "Keeps the versions that are replaced, then updates and inserts.",
-        [DELIVERY_ID, IS_SCATTERED],
+        [DELIVERY_ID],
         statements,
     )
-
-
-def _insertion_orders(staging: Staging) -> tuple[list[Any], list[Any]]:
-    """For a file that is in the order of its keys, and for a scattered one.
-
-    An index that outgrows the cache takes sorted entries in less than half the time. Where there is a second
-    index, each stretch of the file is sorted for that one, while its keys' few pages stay in the cache.
-    """
-    rows, entity = staging.rows, staging.entity
-    second = [rows.c[name] for index in entity.indexes[:1] for name in index]
-    by_stretch = [rows.c.source_row // STRETCH_ROWS, *second] if second else []
-    return by_stretch, [rows.c[name] for name in entity.key]
 
 
 def _settle_repeats(staging: Staging) -> sa.Insert:

@@ -15,8 +15,6 @@ DELIVERY_ID = Argument("this_delivery", sa.Integer)
 IS_REPLAY = Argument("is_replay", sa.Integer)
 HAS_REPEATS = Argument("has_repeats", sa.Integer)
 HAS_FAILURES = Argument("has_failures", sa.Integer)
-IS_SCATTERED = Argument("is_scattered", sa.Integer)
-"""The file's rows are far from the order of their keys."""
 ABSENT_COLUMNS = Argument("absent_columns", sa.String)
 """Like `,severity,category,`; empty if the header has every column."""
 

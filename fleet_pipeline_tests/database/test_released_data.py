@@ -27,7 +27,6 @@ def released(request, tmp_path):
                     f"SELECT setval('{name}_id_seq', max(id)) FROM {name}"
                     for name in ("batches", "deliveries")
                 ),
-                "CREATE PROCEDURE promote_defects(p_this_delivery INTEGER) LANGUAGE sql AS ''",
             )
         yield Depot(url, tmp_path)
 
@@ -49,12 +48,6 @@ def test_an_upgrade_keeps_every_row_and_loading_goes_on(released):
     released.installation.create_container("north")
     [told] = released.load(defects=[*CORRECTION, "D1,V1,2020-01-03,,mended,", "D3,V2,2020-01-05,,,"]).verdicts
     assert (told.skipped, told.updated, told.inserted) == (1, 1, 1)
-
-
-@pytest.mark.parametrize("released", ["postgresql"], indirect=True)
-def test_an_upgrade_leaves_no_earlier_procedure_behind(released):
-    released.database.upgrade()
-    assert released.rows("SELECT count(*) FROM pg_proc WHERE proname = 'promote_defects'") == [(1,)]
 
 
 @pytest.mark.parametrize("released", ["sqlite"], indirect=True)

@@ -1,11 +1,11 @@
 """The rules that hold for every entity's files."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 from fleet_pipeline.operations.entities import ENTITIES
-from fleet_pipeline.operations.loading import MOST_DESCENTS
+from fleet_pipeline.operations.ordering import FEWEST_ROWS
 from fleet_pipeline_tests.operations.rows import (
     EVERY_ENTITY,
     NEW,
@@ -448,18 +448,26 @@ class TestValues:
         fleet.store(*rows(soon))
 
 
-@pytest.mark.parametrize("step", [1, -1], ids=["in order", "scattered"])
-def test_a_file_stores_the_same_rows_whatever_the_order_of_its_keys(fleet, step):
-    keys = [f"K-{number:03}" for number in range(MOST_DESCENTS + 50)]
-    places = [None, "yard", None] * (len(keys) // 3)
-    fleet.store(cleaning(keys[1], last_updated=OLD), cleaning(keys[2]))
+@pytest.mark.parametrize("in_order", [True, False])
+def test_a_large_file_is_judged_and_stored_alike_whatever_the_order_of_its_keys(fleet, in_order):
+    days = [str(date(1990, 1, 1) + timedelta(number)) for number in range(FEWEST_ROWS // 2 + 1)]
+    rows = [
+        reading(1, km, vehicle_number=vehicle, reading_date=each, external_system_id=[None, "R"][km % 2])
+        for vehicle in ("T-104", "T-221")
+        for km, each in enumerate(days)
+    ]
+    fleet.store(rows[1].but(last_updated=OLD), rows[2])
+    sent = rows if in_order else sorted(rows, key=lambda row: row["reading_date"], reverse=True)
 
-    rows = [cleaning(key, location=place) for key, place in zip(keys, places, strict=True)]
-    told = fleet.load(*rows[::step], rows[3])
+    falling = rows[-1].but(odometer_km=0, last_updated=NEW)
+    assert fleet.load(*sent, falling).errors == [
+        (number, "odometer_km", "odometer_falls") for number in (sent.index(rows[-2]) + 1, len(rows) + 1)
+    ]
 
-    assert told.counts == {"inserted": len(keys) - 2, "updated": 1, "skipped": 1, "duplicates": 1}
-    assert fleet.column("cleaning_records", "external_system_id") == keys
-    assert fleet.column("cleaning_records", "location") == places
+    told = fleet.load(*sent, rows[3])
+    assert told.counts == {"inserted": len(rows) - 2, "updated": 1, "skipped": 1, "duplicates": 1}
+    for name in ("reading_date", "external_system_id"):
+        assert fleet.column("vehicle_readings", name) == [row[name] for row in rows]
 
 
 class TestRowAndStateRules:

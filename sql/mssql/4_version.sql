@@ -7,5 +7,5 @@ CREATE TABLE fleet_schema_version (
 )
 GO
 
-INSERT INTO fleet_schema_version (version_num) VALUES ('0003')
+INSERT INTO fleet_schema_version (version_num) VALUES ('0002')
 GO

@@ -641,7 +641,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_vehicle_configurations(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_vehicle_configurations(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -766,59 +766,7 @@ BEGIN
             FROM outcomes_vehicle_configurations
             WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
         )
-    )
-        AND p_is_scattered = 0
-    ORDER BY staged_vehicle_configurations.source_row / 1000000,
-        staged_vehicle_configurations.component_serial_number,
-        staged_vehicle_configurations.mounted_at;
-
-    INSERT INTO vehicle_configurations (
-        project_id,
-        external_system_id,
-        vehicle_number,
-        component_serial_number,
-        product_group_code,
-        slot_position,
-        mounted_at,
-        mount_odometer_km,
-        dismounted_at,
-        dismount_odometer_km,
-        dismount_reason,
-        mount_day,
-        dismount_day,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_vehicle_configurations.project_id,
-        staged_vehicle_configurations.external_system_id,
-        staged_vehicle_configurations.vehicle_number,
-        staged_vehicle_configurations.component_serial_number,
-        staged_vehicle_configurations.product_group_code,
-        staged_vehicle_configurations.slot_position,
-        staged_vehicle_configurations.mounted_at,
-        staged_vehicle_configurations.mount_odometer_km,
-        staged_vehicle_configurations.dismounted_at,
-        staged_vehicle_configurations.dismount_odometer_km,
-        staged_vehicle_configurations.dismount_reason,
-        staged_vehicle_configurations.mount_day,
-        staged_vehicle_configurations.dismount_day,
-        staged_vehicle_configurations.external_updated_at,
-        staged_vehicle_configurations.source_row,
-        staged_vehicle_configurations.fingerprint,
-        p_this_delivery
-    FROM staged_vehicle_configurations
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_vehicle_configurations
-            WHERE outcomes_vehicle_configurations.source_row = staged_vehicle_configurations.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_vehicle_configurations.external_system_id;
+    );
 END
 $$;
 
@@ -1097,7 +1045,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_maintenance_plans(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_maintenance_plans(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -1197,49 +1145,7 @@ BEGIN
             FROM outcomes_maintenance_plans
             WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
         )
-    )
-        AND p_is_scattered = 0
-    ORDER BY staged_maintenance_plans.source_row / 1000000,
-        staged_maintenance_plans.plan_code,
-        staged_maintenance_plans.plan_revision;
-
-    INSERT INTO maintenance_plans (
-        project_id,
-        external_system_id,
-        plan_code,
-        plan_revision,
-        task_name,
-        product_group_code,
-        interval_km,
-        interval_days,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_maintenance_plans.project_id,
-        staged_maintenance_plans.external_system_id,
-        staged_maintenance_plans.plan_code,
-        staged_maintenance_plans.plan_revision,
-        staged_maintenance_plans.task_name,
-        staged_maintenance_plans.product_group_code,
-        staged_maintenance_plans.interval_km,
-        staged_maintenance_plans.interval_days,
-        staged_maintenance_plans.external_updated_at,
-        staged_maintenance_plans.source_row,
-        staged_maintenance_plans.fingerprint,
-        p_this_delivery
-    FROM staged_maintenance_plans
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_maintenance_plans
-            WHERE outcomes_maintenance_plans.source_row = staged_maintenance_plans.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_maintenance_plans.external_system_id;
+    );
 END
 $$;
 
@@ -1386,7 +1292,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_cleaning_records(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_cleaning_records(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -1481,44 +1387,7 @@ BEGIN
             FROM outcomes_cleaning_records
             WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
         )
-    )
-        AND p_is_scattered = 0;
-
-    INSERT INTO cleaning_records (
-        project_id,
-        external_system_id,
-        vehicle_number,
-        cleaned_at,
-        cleaning_type,
-        toilet_emptied,
-        location,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_cleaning_records.project_id,
-        staged_cleaning_records.external_system_id,
-        staged_cleaning_records.vehicle_number,
-        staged_cleaning_records.cleaned_at,
-        staged_cleaning_records.cleaning_type,
-        staged_cleaning_records.toilet_emptied,
-        staged_cleaning_records.location,
-        staged_cleaning_records.external_updated_at,
-        staged_cleaning_records.source_row,
-        staged_cleaning_records.fingerprint,
-        p_this_delivery
-    FROM staged_cleaning_records
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_cleaning_records
-            WHERE outcomes_cleaning_records.source_row = staged_cleaning_records.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_cleaning_records.external_system_id;
+    );
 END
 $$;
 
@@ -1730,7 +1599,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_defects(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_defects(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -1856,54 +1725,7 @@ BEGIN
     FROM staged_defects
     WHERE NOT (
         EXISTS (SELECT * FROM outcomes_defects WHERE outcomes_defects.source_row = staged_defects.source_row)
-    )
-        AND p_is_scattered = 0;
-
-    INSERT INTO defects (
-        project_id,
-        external_system_id,
-        vehicle_number,
-        component_serial_number,
-        product_group_code,
-        slot_position,
-        reported_at,
-        resolved_at,
-        description,
-        severity,
-        category,
-        fault_indication_code,
-        cause_code,
-        action_code,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_defects.project_id,
-        staged_defects.external_system_id,
-        staged_defects.vehicle_number,
-        staged_defects.component_serial_number,
-        staged_defects.product_group_code,
-        staged_defects.slot_position,
-        staged_defects.reported_at,
-        staged_defects.resolved_at,
-        staged_defects.description,
-        staged_defects.severity,
-        staged_defects.category,
-        staged_defects.fault_indication_code,
-        staged_defects.cause_code,
-        staged_defects.action_code,
-        staged_defects.external_updated_at,
-        staged_defects.source_row,
-        staged_defects.fingerprint,
-        p_this_delivery
-    FROM staged_defects
-    WHERE NOT (
-        EXISTS (SELECT * FROM outcomes_defects WHERE outcomes_defects.source_row = staged_defects.source_row)
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_defects.external_system_id;
+    );
 END
 $$;
 
@@ -2077,7 +1899,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_maintenance_records(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_maintenance_records(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -2197,54 +2019,7 @@ BEGIN
             FROM outcomes_maintenance_records
             WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
         )
-    )
-        AND p_is_scattered = 0;
-
-    INSERT INTO maintenance_records (
-        project_id,
-        external_system_id,
-        vehicle_number,
-        component_serial_number,
-        task_external_system_id,
-        started_at,
-        completed_at,
-        odometer_km,
-        workshop,
-        action_code,
-        cause_code,
-        description,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_maintenance_records.project_id,
-        staged_maintenance_records.external_system_id,
-        staged_maintenance_records.vehicle_number,
-        staged_maintenance_records.component_serial_number,
-        staged_maintenance_records.task_external_system_id,
-        staged_maintenance_records.started_at,
-        staged_maintenance_records.completed_at,
-        staged_maintenance_records.odometer_km,
-        staged_maintenance_records.workshop,
-        staged_maintenance_records.action_code,
-        staged_maintenance_records.cause_code,
-        staged_maintenance_records.description,
-        staged_maintenance_records.external_updated_at,
-        staged_maintenance_records.source_row,
-        staged_maintenance_records.fingerprint,
-        p_this_delivery
-    FROM staged_maintenance_records
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_maintenance_records
-            WHERE outcomes_maintenance_records.source_row = staged_maintenance_records.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_maintenance_records.external_system_id;
+    );
 END
 $$;
 
@@ -2444,7 +2219,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_measurements(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_measurements(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -2554,50 +2329,7 @@ BEGIN
             FROM outcomes_measurements
             WHERE outcomes_measurements.source_row = staged_measurements.source_row
         )
-    )
-        AND p_is_scattered = 0;
-
-    INSERT INTO measurements (
-        project_id,
-        external_system_id,
-        vehicle_number,
-        component_serial_number,
-        product_group_code,
-        slot_position,
-        measurement_type_code,
-        value,
-        unit,
-        measured_at,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_measurements.project_id,
-        staged_measurements.external_system_id,
-        staged_measurements.vehicle_number,
-        staged_measurements.component_serial_number,
-        staged_measurements.product_group_code,
-        staged_measurements.slot_position,
-        staged_measurements.measurement_type_code,
-        staged_measurements.value,
-        staged_measurements.unit,
-        staged_measurements.measured_at,
-        staged_measurements.external_updated_at,
-        staged_measurements.source_row,
-        staged_measurements.fingerprint,
-        p_this_delivery
-    FROM staged_measurements
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_measurements
-            WHERE outcomes_measurements.source_row = staged_measurements.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_measurements.external_system_id;
+    );
 END
 $$;
 
@@ -2764,7 +2496,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_vehicle_out_of_service(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_vehicle_out_of_service(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -2859,44 +2591,7 @@ BEGIN
             FROM outcomes_vehicle_out_of_service
             WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
         )
-    )
-        AND p_is_scattered = 0;
-
-    INSERT INTO vehicle_out_of_service (
-        project_id,
-        external_system_id,
-        vehicle_number,
-        started_at,
-        ended_at,
-        category,
-        reason,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_vehicle_out_of_service.project_id,
-        staged_vehicle_out_of_service.external_system_id,
-        staged_vehicle_out_of_service.vehicle_number,
-        staged_vehicle_out_of_service.started_at,
-        staged_vehicle_out_of_service.ended_at,
-        staged_vehicle_out_of_service.category,
-        staged_vehicle_out_of_service.reason,
-        staged_vehicle_out_of_service.external_updated_at,
-        staged_vehicle_out_of_service.source_row,
-        staged_vehicle_out_of_service.fingerprint,
-        p_this_delivery
-    FROM staged_vehicle_out_of_service
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_vehicle_out_of_service
-            WHERE outcomes_vehicle_out_of_service.source_row = staged_vehicle_out_of_service.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_vehicle_out_of_service.external_system_id;
+    );
 END
 $$;
 
@@ -3155,7 +2850,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE promote_vehicle_readings(p_this_delivery INTEGER, p_is_scattered INTEGER)
+CREATE OR REPLACE PROCEDURE promote_vehicle_readings(p_this_delivery INTEGER)
 LANGUAGE plpgsql AS $$
 -- Keeps the versions that are replaced, then updates and inserts.
 BEGIN
@@ -3241,39 +2936,6 @@ BEGIN
             FROM outcomes_vehicle_readings
             WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
         )
-    )
-        AND p_is_scattered = 0;
-
-    INSERT INTO vehicle_readings (
-        project_id,
-        vehicle_number,
-        reading_date,
-        odometer_km,
-        external_system_id,
-        external_updated_at,
-        source_row,
-        fingerprint,
-        delivery_id
-    )
-    SELECT
-        staged_vehicle_readings.project_id,
-        staged_vehicle_readings.vehicle_number,
-        staged_vehicle_readings.reading_date,
-        staged_vehicle_readings.odometer_km,
-        staged_vehicle_readings.external_system_id,
-        staged_vehicle_readings.external_updated_at,
-        staged_vehicle_readings.source_row,
-        staged_vehicle_readings.fingerprint,
-        p_this_delivery
-    FROM staged_vehicle_readings
-    WHERE NOT (
-        EXISTS (
-            SELECT *
-            FROM outcomes_vehicle_readings
-            WHERE outcomes_vehicle_readings.source_row = staged_vehicle_readings.source_row
-        )
-    )
-        AND p_is_scattered = 1
-    ORDER BY staged_vehicle_readings.vehicle_number, staged_vehicle_readings.reading_date;
+    );
 END
 $$;

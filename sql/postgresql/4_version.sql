@@ -6,4 +6,4 @@ CREATE TABLE fleet_schema_version (
     CONSTRAINT fleet_schema_version_pkc PRIMARY KEY (version_num)
 );
 
-INSERT INTO fleet_schema_version (version_num) VALUES ('0003');
+INSERT INTO fleet_schema_version (version_num) VALUES ('0002');
