@@ -1,6 +1,7 @@
 """Loads the same defects into the same PostgreSQL with the product, its peers and plain SQL."""
 
 import argparse
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,17 @@ from pathlib import Path
 from benchmarks import fleet
 from benchmarks.peers.entrants import ENTRANTS, PEERS, FleetPipeline
 from benchmarks.product import administer, let_settle, new_database, scratch_folder
-from benchmarks.timing import Timing, machine, print_table
+from benchmarks.timing import Timing, machine, print_table, timed
 from fleet_pipeline_tests.services.postgres import Postgres
 
 DAILY_ROWS = 1_000
+LIBRARIES = "pgpq, psycopg, pyarrow.compute, pyarrow.csv, sqlalchemy.dialects.postgresql, typer"
+OWN_MODULES = ("assembly", "cli.app", "cli.deliver", "cli.verdicts", "operations.local_files")
+START_UPS = {
+    "importing the libraries": LIBRARIES,
+    "start-up": ", ".join([LIBRARIES, *(f"fleet_pipeline.{name}" for name in OWN_MODULES)]),
+}
+GOAL_AFTER_START_UP = 0.3
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,15 @@ class Work:
     """How many times faster than the best peer."""
 
 
-def measure(works: list[Work], runs: int) -> dict[Work, dict[str, Timing]]:
+def start_up(modules: str) -> Timing:
+    """A process that imports them as `load` does, and ends."""
+    program = f"import gc; gc.disable(); import {modules}; gc.freeze()"
+    return timed([sys.executable, "-c", program], {"OPENBLAS_NUM_THREADS": "1"})
+
+
+def measure(works: list[Work], runs: int) -> tuple[dict[Work, dict[str, Timing]], dict[str, float]]:
+    """Each entrant's medians, and the seconds for each of `START_UPS`."""
+    start_ups: dict[str, list[Timing]] = defaultdict(list)
     timings: dict[Work, dict[str, list[Timing]]] = {work: defaultdict(list) for work in works}
     stored: dict[Work, tuple[int, int]] = {}
     with Postgres(durable=True) as server:
@@ -35,11 +51,14 @@ def measure(works: list[Work], runs: int) -> dict[Work, dict[str, Timing]]:
                     timings[work][kind.name].append(entrant.load(work.file))
                     if stored.setdefault(work, rows := entrant.stored()) != rows:
                         raise SystemExit(f"{kind.name} stored other rows in “{work.title}”.")
+                for name, modules in START_UPS.items() if kind is FleetPipeline else ():
+                    start_ups[name].append(start_up(modules))
                 [[version]] = administer(url, "SHOW server_version")
     print(f"{machine()}, PostgreSQL {version}. Medians of {runs} runs. Every entrant stored the same rows.")
-    return {
+    medians = {
         work: {name: Timing.median(each) for name, each in named.items()} for work, named in timings.items()
     }
+    return medians, {name: Timing.median(each).seconds for name, each in start_ups.items()}
 
 
 def row(work: Work, medians: dict[str, Timing]) -> list[str]:
@@ -89,9 +108,13 @@ def main() -> None:
             Work("the same rows, 5% of them newer", files[1], 4),
             Work(f"{DAILY_ROWS:,} rows into that table", files[2], 1),
         ]
-        results = measure(works, options.runs)
+        results, start_ups = measure(works, options.runs)
     header = ["work", *(kind.name for kind in ENTRANTS), "against the best peer", "goal"]
     print_table(header, (row(work, medians) for work, medians in results.items()))
+    rest = results[works[-1]][FleetPipeline.name].seconds - start_ups["start-up"]
+    print("\n" + "; ".join(f"{name}: {seconds:.2f} s" for name, seconds in start_ups.items()))
+    verdict = "met" if rest < GOAL_AFTER_START_UP else "missed"
+    print(f"the daily file after start-up: {rest:.2f} s; goal {GOAL_AFTER_START_UP} s: {verdict}")
     if options.plot:
         plot(results, options.plot)
 

@@ -1,4 +1,4 @@
-"""Times `validate`, `load`, a re-export and `export` of defects, on each database and on Azurite."""
+"""Times `validate`, `load`, two re-exports and `export` of defects, on each database and on Azurite."""
 
 import argparse
 from collections.abc import Iterator
@@ -15,13 +15,15 @@ def measure(sizes: list[int]) -> Iterator[list[object]]:
         for size in sizes:
             first = fleet.write(folder / "defects_1.csv", fleet.defects, range(size))
             again = fleet.write(folder / "defects_2.csv", fleet.defects, range(size), newer_every=20)
+            restamped = fleet.write(folder / "defects_3.csv", fleet.defects, range(size), newer_every=1)
             for database, storage in places:
                 settings = azurite.create_storage() if storage == "Azurite" else {}
                 with install(database, settings) as product:
                     product.set_up()
                     timings = [product.run("validate", PROJECT, first), product.load(first)]
-                    product.let_settle()
-                    timings.append(product.load(again))
+                    for file in (again, restamped):
+                        product.let_settle()
+                        timings.append(product.load(file))
                     for form in ("csv", "jsonl"):
                         timings.append(product.run("export", PROJECT, "defects", "--format", form))
                 yield [f"{size:,}", database, storage, *timings]
@@ -37,6 +39,7 @@ def main() -> None:
         "validate",
         "load",
         "again, 5% newer",
+        "again, the rest newer",
         "export",
         "export as JSON",
     ]

@@ -47,6 +47,7 @@ def measure(entities: list[str], database: str, sizes: list[int]) -> Iterator[li
             yield [
                 entity,
                 *(str(first) for first in firsts),
+                f"{firsts[-1].seconds / firsts[-2:][0].seconds:.1f}×",
                 *(f"{seconds:.2f} s" for seconds in dailies),
                 f"{dailies[-1] / dailies[0]:.2f}×",
                 mileage,
@@ -55,7 +56,7 @@ def measure(entities: list[str], database: str, sizes: list[int]) -> Iterator[li
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 10_000_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000, 10_000_000])
     parser.add_argument("--database", choices=DATABASES, default="postgresql")
     parser.add_argument("--entities", nargs="+", choices=fleet.MAKERS, default=list(fleet.MAKERS))
     options = parser.parse_args()
@@ -63,6 +64,7 @@ def main() -> None:
     header = [
         "entity",
         *(f"first load of {size:,}" for size in options.sizes),
+        "growth of the last",
         *(f"daily file into {size:,}" for size in options.sizes),
         "growth of the daily file",
         "export of the mileage",

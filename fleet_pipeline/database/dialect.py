@@ -73,6 +73,9 @@ class Dialect(ABC):
         """A driver's error in words."""
         return str(error)
 
+    def one_of(self, column: sa.ColumnElement[str], values: Sequence[str]) -> sa.ColumnElement[bool]:
+        return column.in_(values)
+
     def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
         schema = self.result_schema(query)
         with connection.execute(query) as result:

@@ -122,6 +122,10 @@ class PostgreSQL(Dialect):
     def sort_table(self, table: sa.Table, order: Sequence[sa.ColumnElement[Any]]) -> list[str]:
         return [*super().sort_table(table, order), f"ANALYZE {self.quote(table.name)}"]
 
+    def one_of(self, column: sa.ColumnElement[str], values: Sequence[str]) -> sa.ColumnElement[bool]:
+        # One array is bound in a fraction of the time that a parameter for each value takes.
+        return column == sa.any_(sa.literal(list(values), sa.ARRAY(sa.Text)))
+
     def fetch(self, connection: sa.Connection, query: sa.Select[Any]) -> Iterator[pa.Table]:
         schema = self.result_schema(query)
         compiled = query.compile(dialect=connection.dialect, compile_kwargs={"render_postcompile": True})

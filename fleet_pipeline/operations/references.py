@@ -104,7 +104,7 @@ class Register:
         if needed is None or len(self.key) > 1 or len(needed) > MOST_CODES_ASKED_FOR:
             self.entries = session.fetch_all(wanted)
         else:
-            found = session.fetch_all(wanted.where(table.c[self.key[0]].in_(needed)))
+            found = session.fetch_all(wanted.where(session.dialect.one_of(table.c[self.key[0]], needed)))
             self.entries = found if len(found) == len(needed) else session.fetch_all(wanted)
         self._codes = joined([self.entries[name].combine_chunks() for name in self.key])
 

@@ -50,6 +50,9 @@ def test_awkward_values_come_back_from_the_bulk_path_as_they_were(session, empty
         session.bulk_load(table, [session.encode(table, columns)])
         assert session.fetch_all(in_order).to_pydict() == columns
         assert list(map(tuple, session.rows(in_order))) == list(zip(*columns.values(), strict=True))
+        for name in ("code", "short"):
+            asked = session.dialect.one_of(table.c[name], [*AWKWARD[name][1][1:], "{a,b}", "it's"])
+            assert session.fetch_all(in_order.where(asked))[name].to_pylist() == AWKWARD[name][1][1:]
         for name in ("code", "moment", "day", "number"):
             for value in AWKWARD[name][1]:
                 assert session.rows(sa.select(table.c[name]).where(table.c[name] == value)) == [(value,)]
