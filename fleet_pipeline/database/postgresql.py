@@ -198,7 +198,9 @@ def _take_arrived(connection: Any, lines: bytearray) -> bool:
         return False
     for result in list(iter(connection.get_result, None)):
         if result.status != pq.ExecStatus.COMMAND_OK:
-            raise errors.error_from_result(result)
+            error = errors.error_from_result(result)
+            # Only a lost connection has no SQLSTATE.
+            raise error if error.sqlstate else errors.OperationalError(str(error))
     return True
 
 

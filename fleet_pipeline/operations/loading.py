@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from fleet_pipeline.database import Session
+from fleet_pipeline.database import Probe, Session
 from fleet_pipeline.ledger import Delivery, Status
 from fleet_pipeline.operations import procedures
 from fleet_pipeline.operations.checking import Checked, Checker
@@ -176,9 +176,14 @@ class FileLoad:
         findings, rows = self._staging.findings, self._staging.rows
         staged = {**rows.c, LAST_UPDATED.name: rows.c[UPDATED_AT]}
         shown = [staged[name].label(name) for name in dict.fromkeys([*self._entity.key, *rule.reads])]
+        same_row = rows.c.source_row == findings.c.source_row
+        if rule.names_rows:
+            source: sa.FromClause = Probe(rows, findings, same_row)
+        else:
+            source, shown = findings, [sa.cast(sa.null(), each.type).label(each.name) for each in shown]
         return (
             sa.select(*(column for column in findings.c if column.name != "code"), *shown)
-            .select_from(findings.outerjoin(rows, rows.c.source_row == findings.c.source_row))
+            .select_from(source)
             .where(findings.c.code == rule.code)
         )
 

@@ -1,5 +1,6 @@
 """Values, the bulk path and locks mean the same on every database."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -8,7 +9,9 @@ import pytest
 import sqlalchemy as sa
 
 from fleet_pipeline.database import Exact, Instant, Words
+from fleet_pipeline.errors import Outage
 from fleet_pipeline_tests.database.depot import Depot
+from fleet_pipeline_tests.faults.relay import Relay
 
 BUS = "\U0001f68c"
 MOMENTS = ["0001-01-01T00:00", "1969-12-31T23:59:59.999999", "2020-02-29T01:02:03.000001", str(datetime.max)]  # noqa: DTZ901
@@ -74,6 +77,17 @@ def test_a_query_that_fails_after_many_rows_is_no_short_result(postgres, tmp_pat
         with pytest.raises(Exception, match="division by zero"):
             session.fetch_all(sa.select(sa.cast(50_000 / number, sa.Integer).label("share")))
         assert session.fetch_all(sa.select(sa.cast(number, sa.Integer).label("number"))).num_rows == 50_001
+
+
+@pytest.mark.parametrize("at", [b"20\n", b"c\0\0\0\4", b"COPY 30", b"Z\0\0\0\5"])
+def test_a_connection_that_is_lost_anywhere_in_a_result_is_an_outage(postgres, tmp_path, at):
+    number = sa.cast(sa.func.generate_series(1, 30).column_valued(), sa.Integer)
+    with Relay(postgres) as relay:
+        database = Depot(relay.in_front_of(postgres.create_database()), tmp_path).database
+        relay.cut(re.compile(b"TO STDOUT"), at=at)
+        with pytest.raises(Outage), database.session() as session:
+            session.fetch_all(sa.select(number.label("number")))
+        assert relay.has_cut
 
 
 def test_a_row_that_the_database_refuses_fails_the_bulk_load_and_leaves_no_work_table(session):

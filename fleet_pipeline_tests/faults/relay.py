@@ -32,8 +32,9 @@ class Relay:
     def in_front_of(self, url):
         return url.replace(f"{HOST}:{self._server_port}", f"{HOST}:{self.port}")
 
-    def cut(self, requests, number=1, *, refusing=0):
-        """The server gets the nth such request, but its answer is lost, as are the next connections."""
+    def cut(self, requests, number=1, *, refusing=0, at=b""):
+        """The server gets the nth such request. Its answer is lost from `at` on, as are the next logins."""
+        self._at = at
         self.has_cut = False
         self._requests, self._left, self._refusing = requests, number, refusing
 
@@ -62,7 +63,8 @@ class Relay:
                 if source is client and self._requests and self._requests.search(data):
                     self._left -= 1
                     doomed = doomed or self._left == 0
-                if source is server and doomed:
+                if source is server and doomed and self._at in data:
+                    client.sendall(data[: data.find(self._at)])
                     self.has_cut = True
                     return
                 (server if source is client else client).sendall(data)

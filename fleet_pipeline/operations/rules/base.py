@@ -60,6 +60,8 @@ class StateRule(ABC):
     """What it needs indexed in the entity's table, after the project."""
     compares_rows = False
     """It uses `Staging.survives`."""
+    names_rows = True
+    """Its findings are about rows of the file, and not about stored ones."""
     warns = False
 
     @abstractmethod

@@ -55,6 +55,7 @@ class RetiredTasks(StateRule):
     doc = "A task that a new revision leaves out is retired, never deleted, and a warning names it."
     index = "plan_code", "plan_revision"
     compares_rows = True
+    names_rows = False
     warns = True
 
     def find(self, staging: "Staging") -> sa.Select[Any]:
