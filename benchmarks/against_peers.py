@@ -30,6 +30,20 @@ class Work:
     """How many times faster than the best peer."""
 
 
+def write_works(folder: Path, rows: int) -> list[Work]:
+    whole, daily = range(rows), range(rows, rows + DAILY_ROWS)
+    files = [
+        fleet.write(folder / "defects_1.csv", fleet.defects, whole),
+        fleet.write(folder / "defects_2.csv", fleet.defects, whole, newer_every=20),
+        fleet.write(folder / "defects_3.csv", fleet.defects, daily),
+    ]
+    return [
+        Work(f"first load of {rows:,} rows ({files[0].stat().st_size / 1e6:.0f} MB)", files[0], 2),
+        Work("the same rows, 5% of them newer", files[1], 4),
+        Work(f"{DAILY_ROWS:,} rows into that table", files[2], 1),
+    ]
+
+
 def start_up(modules: str) -> Timing:
     """A process that imports them as `load` does, and ends."""
     program = f"import gc; gc.disable(); import {modules}; gc.freeze()"
@@ -95,19 +109,7 @@ def main() -> None:
     options = parser.parse_args()
 
     with scratch_folder() as folder:
-        whole, daily = range(options.rows), range(options.rows, options.rows + DAILY_ROWS)
-        files = [
-            fleet.write(folder / "defects_1.csv", fleet.defects, whole),
-            fleet.write(folder / "defects_2.csv", fleet.defects, whole, newer_every=20),
-            fleet.write(folder / "defects_3.csv", fleet.defects, daily),
-        ]
-        works = [
-            Work(
-                f"first load of {options.rows:,} rows ({files[0].stat().st_size / 1e6:.0f} MB)", files[0], 2
-            ),
-            Work("the same rows, 5% of them newer", files[1], 4),
-            Work(f"{DAILY_ROWS:,} rows into that table", files[2], 1),
-        ]
+        works = write_works(folder, options.rows)
         results, start_ups = measure(works, options.runs)
     header = ["work", *(kind.name for kind in ENTRANTS), "against the best peer", "goal"]
     print_table(header, (row(work, medians) for work, medians in results.items()))
