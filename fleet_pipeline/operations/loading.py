@@ -1,5 +1,6 @@
 """The path of one file's rows: read, row rules, stage, prepare, validate, promote."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ class _Ready:
 
     encoded: Any
     keys: Hashes
-    descents: int
+    descents: Counter[str]
     unchanged: Flags
     errors: pa.Table
     warnings: pa.Table
@@ -68,7 +69,7 @@ class FileLoad:
         self._checker = Checker(session, project, sheet, entity.key, entity.row_rules)
         self._stored = StoredRows(session, project, entity, sheet.size)
         self._has_repeats = False
-        self._descents = 0
+        self._descents: Counter[str] = Counter()
         self._unstaged = 0
         self._read_whole = False
 

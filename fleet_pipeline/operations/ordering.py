@@ -3,6 +3,7 @@
 Looking up, updating and inserting keys that come in no order takes two to three times as long.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,24 +16,25 @@ from fleet_pipeline.operations.staging import Staging
 
 FEWEST_ROWS = 10_000
 MOST_DESCENTS = 100
-"""In a file that counts as in order."""
+"""In a column that counts as in order."""
 STRETCH_ROWS = 1_000_000
 
 
-def descents(entity: Entity, values: Mapping[str, pa.Array]) -> int:
-    """How often a block's key is below the one before it."""
-    leading = values[entity.key[0]]
-    return int(pc.less(leading[1:], leading[:-1]).true_count)
+def descents(entity: Entity, values: Mapping[str, pa.Array]) -> Counter[str]:
+    """For each column that leads an index, how often a block's value is below the one before it."""
+    leading = (index[0] for index in (entity.key, *entity.indexes))
+    return Counter({name: pc.less(values[name][1:], values[name][:-1]).true_count for name in leading})
 
 
-def best_order(staging: Staging, staged_rows: int, all_descents: int) -> list[sa.ColumnElement[Any]]:
+def best_order(staging: Staging, staged_rows: int, all_descents: Counter[str]) -> list[sa.ColumnElement[Any]]:
     """Empty if the file's own order will do."""
     entity, rows = staging.entity, staging.rows
-    if staged_rows < FEWEST_ROWS:
-        return []
-    if all_descents > MOST_DESCENTS:
-        return [rows.c[name] for name in entity.key]
-    if entity.indexes and staged_rows > STRETCH_ROWS:
-        # A stretch's keys lie on few pages, which stay in the cache while the second index is swept.
-        return [rows.c.source_row // STRETCH_ROWS, *(rows.c[name] for name in entity.indexes[0])]
+    scattered = [index for index in (entity.key, *entity.indexes) if all_descents[index[0]] > MOST_DESCENTS]
+    if entity.key in scattered:
+        return [rows.c[name] for name in entity.key] if staged_rows >= FEWEST_ROWS else []
+    if scattered and staged_rows > STRETCH_ROWS:
+        # A stretch's keys lie on few pages, which stay in the cache while the other index is swept.
+        stretch = sa.cast(rows.c.source_row // STRETCH_ROWS, sa.Text)
+        # One text sorts in half the time of two columns.
+        return [stretch + "/" + rows.c[scattered[0][0]]]
     return []
