@@ -9,6 +9,7 @@ from benchmarks.scale import daily
 from benchmarks.timing import machine, print_table
 from fleet_pipeline.operations.entities import ENTITIES
 
+LONGEST_SECONDS = 10
 FOREIGN_KEYS = [
     f"ALTER TABLE defects ADD FOREIGN KEY (project_id, {column}) REFERENCES {register}"
     for column, register in (("vehicle_number", "vehicles"), ("component_serial_number", "components"))
@@ -36,17 +37,19 @@ def measure(rows: int) -> Iterator[list[str]]:
                 first = product.load(
                     fleet.write(folder / f"{entity}_1.csv", fleet.MAKERS[entity], range(rows))
                 )
-                yield [
-                    entity,
-                    title,
-                    f"{first.seconds:.2f} s",
-                    f"{daily(product, folder, entity, rows):.2f} s",
-                ]
+                product.wrapper = ["timeout", str(LONGEST_SECONDS)]
+                try:
+                    day = f"{daily(product, folder, entity, rows):.2f} s"
+                except SystemExit as failure:
+                    if "status 124" not in str(failure):
+                        raise
+                    day = f"over {LONGEST_SECONDS} s"
+                yield [entity, title, f"{first.seconds:.2f} s", day]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=500_000)
     rows = parser.parse_args().rows
     print(machine())
     print_table(["entity", "schema", f"first load of {rows:,}", "daily file into that"], measure(rows))

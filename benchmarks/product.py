@@ -20,9 +20,13 @@ class Product:
     def __init__(self, home: Path, settings: Mapping[str, str]) -> None:
         self.home = home
         self.environment = {"FLEET_HOME": str(home), **settings}
+        self.wrapper: list[str] = []
+        """A command that runs each of the product's."""
 
     def run(self, *arguments: object, expect: int = 0) -> Timing:
-        return timed([PROGRAMS / "fleet-pipeline", *arguments], self.environment, expect=expect)
+        return timed(
+            [*self.wrapper, PROGRAMS / "fleet-pipeline", *arguments], self.environment, expect=expect
+        )
 
     def load(self, file: Path, expect: int = 0) -> Timing:
         return self.run("load", PROJECT, file, expect=expect)
